@@ -1,0 +1,39 @@
+"""Parallel text as word ids."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mtlab.core.ragged import Array, Ragged
+from mtlab.core.vocab import Vocab
+
+
+class Bitext(NamedTuple):
+    source: Ragged
+    target: Ragged
+    source_vocab: Vocab
+    target_vocab: Vocab
+
+    @staticmethod
+    def of(source_lines: Sequence[str], target_lines: Sequence[str]) -> "Bitext":
+        """From tokenised lines."""
+        source_vocab, source = Vocab.build(source_lines)
+        target_vocab, target = Vocab.build(target_lines)
+        return Bitext(source, target, source_vocab, target_vocab)
+
+    @property
+    def n_pairs(self) -> int:
+        return self.source.n_rows
+
+    def take(self, pairs: Array) -> "Bitext":
+        return self._replace(source=self.source.take(pairs), target=self.target.take(pairs))
+
+    def merged(self, form: Callable[[str], str]) -> "Bitext":
+        """The same text with each word replaced by its form, such as its lower case."""
+        source_vocab, source_ids = self.source_vocab.merged(form)
+        target_vocab, target_ids = self.target_vocab.merged(form)
+        return Bitext(
+            self.source.mapped(source_ids),
+            self.target.mapped(target_ids),
+            source_vocab,
+            target_vocab,
+        )

@@ -1,0 +1,73 @@
+"""Rows of different lengths in two flat arrays, which kernels can read."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: ArrayLike) -> Array:
+    """Where each row starts, followed by the total length."""
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """`range(start, start + length)` for every start, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class Ragged(NamedTuple):
+    """Row `r` is `values[offsets[r]:offsets[r + 1]]`."""
+
+    values: Array
+    offsets: Array
+
+    @staticmethod
+    def of(rows: Sequence[Sequence[int] | Array]) -> "Ragged":
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return Ragged(values, offsets_of([len(row) for row in rows]))
+
+    @staticmethod
+    def concatenate(parts: Sequence["Ragged"]) -> "Ragged":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Ragged(np.concatenate([part.values for part in parts]), offsets_of(lengths))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def row(self, number: int) -> Array:
+        return self.values[self.offsets[number] : self.offsets[number + 1]]
+
+    def rows(self) -> Iterator[Array]:
+        return (self.values[start:end] for start, end in pairwise(self.offsets.tolist()))
+
+    def row_numbers(self) -> Array:
+        """The row of each value."""
+        return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
+
+    def take(self, numbers: Array) -> "Ragged":
+        starts = self.offsets[numbers]
+        lengths = self.offsets[numbers + 1] - starts
+        return Ragged(self.values[ranges(starts, lengths)], offsets_of(lengths))
+
+    def mapped(self, table: Array) -> "Ragged":
+        """The same rows with each value `v` replaced by `table[v]`."""
+        return Ragged(table[self.values], self.offsets)
+
+    def framed(self, first: int, last: int) -> "Ragged":
+        """The same rows, each between two marks."""
+        offsets = self.offsets + 2 * np.arange(self.n_rows + 1)
+        values = np.full(offsets[-1], first, self.values.dtype)
+        values[offsets[1:] - 1] = last
+        values[ranges(offsets[:-1] + 1, self.lengths)] = self.values
+        return Ragged(values, offsets)

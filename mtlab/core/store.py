@@ -1,0 +1,164 @@
+"""Model folders: a JSON manifest and `.npy` arrays. Nothing is pickled."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mtlab.core.errors import MtlabError
+from mtlab.core.ragged import Array, Ragged
+
+FORMAT = 1
+MANIFEST = "mtlab.json"
+_CONTENTS = "contents.json"
+_ARRAY = "$array"
+
+Parts = Mapping[str, Any]
+"""Nested dictionaries whose leaves are arrays or JSON values."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: str
+    recipe: str  # a digest of the inputs and settings
+    facts: dict[str, Any]
+
+
+def digest(*inputs: object) -> str:
+    """A name for some JSON values that changes whenever they do."""
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if mtlab did not make the folder."""
+    if not (folder / MANIFEST).is_file():
+        return None
+    with checking(folder):
+        fields = json.loads((folder / MANIFEST).read_bytes())
+        if fields["format"] > FORMAT:
+            raise MtlabError(f"{folder} was saved by a later mtlab. Upgrade mtlab to open it.")
+        return Manifest(str(fields["kind"]), str(fields["recipe"]), dict(fields["facts"]))
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    _write_json(folder / MANIFEST, {"format": FORMAT, **vars(manifest)}, indent=2)
+
+
+def is_current(folder: Path, recipe: str, replace: bool) -> bool:
+    """Whether `folder` holds this recipe's result already. Raises if it must not be written."""
+    manifest = read_manifest(folder)
+    if manifest is None:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise MtlabError(f"{folder} exists and mtlab did not make it. Choose another output.")
+        return False
+    if manifest.kind == "run":
+        raise MtlabError(f"{folder} holds a comparison. Choose another output.")
+    if manifest.recipe != recipe and not replace:
+        raise MtlabError(
+            f"{folder} holds a model made from other data or settings. "
+            "Choose another output, or replace it with --force."
+        )
+    return manifest.recipe == recipe
+
+
+def save(folder: Path, manifest: Manifest, parts: Parts) -> None:
+    """Write under a temporary name and rename, so that no half-written model ever loads."""
+    is_current(folder, manifest.recipe, replace=True)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        _write_json(new / _CONTENTS, _write_arrays(parts, new, ()))
+        write_manifest(new, manifest)
+        if folder.exists():
+            _keep_other_files(folder, new)
+            folder.rename(old)
+        new.rename(folder)
+
+
+def load(folder: Path) -> tuple[Manifest, Parts]:
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise MtlabError(f"{folder} is not a model folder: it has no {MANIFEST}.")
+
+    def read_array(node: dict[str, Any]) -> Any:
+        if _ARRAY not in node:
+            return node
+        # Copy-on-write, because numba would compile every kernel again for read-only arrays.
+        return np.asarray(np.load(folder / Path(node[_ARRAY]).name, mmap_mode="c"))
+
+    with checking(folder):
+        return manifest, json.loads((folder / _CONTENTS).read_bytes(), object_hook=read_array)
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.iterdir() if _is_ours(file))
+
+
+@contextmanager
+def checking(folder: Path) -> Iterator[None]:
+    """Report whatever goes wrong while a folder's contents are read as damage to that folder."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError) as error:
+        raise MtlabError(f"{folder} is damaged ({error}). Copy or train it again.") from error
+
+
+def checked_ids(ids: Array, below: int, lowest: int = 0) -> Array:
+    """Kernels do not check bounds, so every stored index passes through here."""
+    if ids.dtype.kind != "i" or ids.ndim != 1:
+        raise ValueError("an array of ids has the wrong type")
+    if len(ids) and not (ids.min() >= lowest and ids.max() < below):
+        raise ValueError("an id is out of range")
+    return ids
+
+
+def checked_ragged(parts: Parts, below: int) -> Ragged:
+    rows = Ragged(checked_ids(parts["values"], below), parts["offsets"])
+    checked_ids(rows.lengths, len(rows.values) + 1)
+    if rows.offsets[0] != 0 or rows.offsets[-1] != len(rows.values):
+        raise ValueError("rows do not cover their values")
+    return rows
+
+
+def checked_numbers(numbers: Array, *shape: int) -> Array:
+    if numbers.shape != shape or not np.isfinite(numbers).all():
+        raise ValueError("an array has the wrong shape or a value that is not finite")
+    return numbers
+
+
+def _write_json(path: Path, value: object, indent: int | None = None) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False, indent=indent), encoding="utf-8")
+
+
+def _write_arrays(node: Any, folder: Path, names: tuple[str, ...]) -> Any:
+    if isinstance(node, np.ndarray):
+        file = ".".join([*names, "npy"])
+        np.save(folder / file, np.ascontiguousarray(node), allow_pickle=False)
+        return {_ARRAY: file}
+    if isinstance(node, Mapping):
+        return {name: _write_arrays(part, folder, (*names, name)) for name, part in node.items()}
+    return node
+
+
+def _is_ours(file: Path) -> bool:
+    return file.suffix == ".npy" or file.name in (MANIFEST, _CONTENTS)
+
+
+def _keep_other_files(old: Path, new: Path) -> None:
+    """Replacing a model must not lose what the user put beside it."""
+    shutil.copytree(
+        old,
+        new,
+        ignore=lambda at, names: [n for n in names if Path(at) == old and _is_ours(Path(n))],
+        symlinks=True,
+        dirs_exist_ok=True,
+    )

@@ -1,0 +1,28 @@
+"""What every translation system offers, whatever is inside it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from mtlab.core.links import Link
+from mtlab.core.store import Parts
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """One translation. `links` join source tokens to the tokens of `text` as it was decoded."""
+
+    text: str
+    score: float = 0.0
+    features: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    links: tuple[Link, ...] = ()
+
+
+class Translator(Protocol):
+    def search(
+        self, sentences: Sequence[str], nbest: int, beam: int | None
+    ) -> list[list[Hypothesis]]:
+        """Up to `nbest` distinct translations of each tokenised, non-empty line, best first."""
+
+    def parts(self) -> Parts:
+        """Everything that a model folder must hold."""

@@ -1,0 +1,1 @@
+"""Whole systems: training, saving, loading and comparing them."""

@@ -1,0 +1,1 @@
+"""Neural translation. Only this package imports torch."""

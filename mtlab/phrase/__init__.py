@@ -1,0 +1,1 @@
+"""Translation tables, of phrases and of single words."""

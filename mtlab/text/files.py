@@ -1,0 +1,196 @@
+"""Lines in and out of files. Every command reads text through here."""
+
+import codecs
+import lzma
+import os
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedIOBase
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from xopen import xopen
+
+from mtlab.core.errors import MtlabError
+from mtlab.core.progress import counted
+
+MAX_LINE_CHARACTERS = 100_000
+STANDARD_STREAM = "-"
+_BLOCK_BYTES = 1 << 20
+
+PathLike = str | os.PathLike[str]
+TextSource = PathLike | Sequence[str]
+"""A file's path, or the lines themselves."""
+
+
+class Text(NamedTuple):
+    """Lines, and what to call them in a message."""
+
+    name: str
+    lines: list[str]
+
+
+def read_text(source: TextSource, encoding: str = "utf-8", role: str = "the text") -> Text:
+    if isinstance(source, str | os.PathLike):
+        return Text(_name_of(source), list(chain.from_iterable(read_blocks(source, encoding))))
+    lines = [unicodedata.normalize("NFC", line.rstrip("\r\n")) for line in source]
+    _refuse_long_lines(lines, role, 1)
+    for number, line in enumerate(lines, 1):
+        if "\n" in line:
+            raise MtlabError(f"{role}, item {number}: holds a line break. Give one line per item.")
+    return Text(role, lines)
+
+
+def read_blocks(path: PathLike, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """The lines of a file in NFC, as many at a time as have arrived. Only `\\n` ends a line."""
+    name, number, rest = _name_of(path), 1, ""
+    for text in _decoded(path, encoding):
+        text = rest + text
+        if number == 1:
+            text = text.removeprefix("\ufeff")
+        whole, line_end, rest = text.rpartition("\n")
+        lines = whole.split("\n") if line_end else []
+        if number == 1 and not lines and len(rest) > MAX_LINE_CHARACTERS:
+            _refuse_carriage_returns(rest, name)
+        _refuse_long_lines([*lines, rest], name, number)
+        if lines:
+            yield _cleaned(lines)
+        number += len(lines)
+    if rest:
+        if number == 1:
+            _refuse_carriage_returns(rest, name)
+        yield _cleaned([rest])
+
+
+def same_length(*texts: Text) -> list[Text]:
+    """Texts that must be line-parallel, less any surplus of blank lines at their ends."""
+    shortest = min(texts, key=lambda text: len(text.lines))
+    length = len(shortest.lines)
+    for text in texts:
+        if any(line.strip() for line in text.lines[length:]):
+            raise MtlabError(
+                f"{text.name} has {counted(len(text.lines), 'line')} but {shortest.name} has "
+                f"{length:,}. They must match line by line."
+            )
+    return [Text(name, lines[:length]) for name, lines in texts]
+
+
+def read_pairs(
+    source: TextSource, target: TextSource | None, encoding: str = "utf-8"
+) -> tuple[Text, Text]:
+    """Two line-parallel texts, or one whose lines are `source ||| target` or tab-separated."""
+    first = read_text(source, encoding, "the source")
+    if target is None:
+        return _split_pairs(first)
+    first, second = same_length(first, read_text(target, encoding, "the target"))
+    return first, second
+
+
+def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    """Write UTF-8, compressed if the name says so. A file appears whole or not at all."""
+    path = Path(path)
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        with xopen(partial, "wt", threads=0, newline="\n") as file:
+            file.writelines(f"{line}\n" for line in lines)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def refuse_overwriting(output: PathLike | None, *inputs: PathLike | None) -> None:
+    if output is None or not Path(output).is_file():
+        return
+    for path in inputs:
+        if path is not None and Path(path).exists() and Path(path).samefile(output):
+            raise MtlabError(f"{output} is also an input. Choose another output.")
+
+
+def _name_of(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def _decoded(path: PathLike, encoding: str) -> Iterator[str]:
+    name, lines_read = _name_of(path), 0
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise MtlabError(f"Unknown --encoding {encoding}. Try utf-8, cp932 or latin-1.") from None
+    decoder = codecs.getincrementaldecoder(encoding)()
+
+    def wrong_encoding(text_before: str) -> MtlabError:
+        line = lines_read + text_before.count("\n") + 1
+        return MtlabError(
+            f"{name}, line {line}: this is not {encoding} text. "
+            "Name its encoding with --encoding, such as cp932, latin-1 or utf-16."
+        )
+
+    for block in chain(_byte_blocks(path), [b""]):
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            raise wrong_encoding(error.object[: error.start].decode(encoding, "ignore")) from None
+        except UnicodeError:
+            raise wrong_encoding("") from None
+        if "\0" in text:  # UTF-16 without a byte order mark can be valid UTF-8
+            raise wrong_encoding(text.partition("\0")[0])
+        lines_read += text.count("\n")
+        yield text
+
+
+def _byte_blocks(path: PathLike) -> Iterator[bytes]:
+    try:
+        with cast(BufferedIOBase, xopen(path, "rb", threads=0)) as file:
+            while block := file.read1(_BLOCK_BYTES):
+                yield block
+    except FileNotFoundError:
+        raise MtlabError(f"{_name_of(path)}: no such file. Check the path.") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise MtlabError(f"{_name_of(path)} cannot be read: {reason}.") from None
+
+
+def _cleaned(lines: list[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", line.rstrip("\r")) for line in lines]
+
+
+def _refuse_long_lines(lines: list[str], name: str, first_number: int) -> None:
+    if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
+        index = next(i for i, line in enumerate(lines) if len(line) > MAX_LINE_CHARACTERS)
+        raise MtlabError(
+            f"{name}, line {first_number + index}: longer than the limit of "
+            f"{MAX_LINE_CHARACTERS:,} characters. Put one sentence on each line."
+        )
+
+
+def _refuse_carriage_returns(only_line: str, name: str) -> None:
+    if "\r" in only_line.rstrip("\r"):
+        raise MtlabError(
+            f"{name} ends its lines with carriage returns (\\r) alone. "
+            "Save it with Unix or Windows line ends."
+        )
+
+
+def _split_pairs(text: Text) -> tuple[Text, Text]:
+    filled = [line for line in text.lines if line.strip()]
+    tabbed = sum("\t" in line for line in filled) >= sum("|||" in line for line in filled)
+    separator, called = ("\t", "tab") if tabbed else (" ||| ", "|||")
+    sources, targets = [], []
+    for number, line in enumerate(text.lines, 1):
+        sides = f" {line} ".split(separator) if line.strip() else ["", ""]
+        if len(sides) != 2:
+            raise MtlabError(
+                f"{text.name}, line {number}: expected one {called} between source and target, "
+                f"found {len(sides) - 1}. Mend the line, or give the two languages as two files."
+            )
+        sources.append(sides[0].strip(" "))
+        targets.append(sides[1].strip(" "))
+    return Text(text.name, sources), Text(text.name, targets)

@@ -1,0 +1,1 @@
+"""Feature weights that maximise dev BLEU."""
