@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged
 from mtlab.core.vocab import Vocab
 
@@ -26,6 +27,14 @@ class Bitext(NamedTuple):
 
     def take(self, pairs: Array) -> "Bitext":
         return self._replace(source=self.source.take(pairs), target=self.target.take(pairs))
+
+    def linked_tokens(self, links: Links) -> tuple[Array, Array]:
+        """Each link's source and target token, as places in the whole text."""
+        pairs = links.pair_numbers()
+        return (
+            self.source.offsets[pairs] + links.positions[:, 0],
+            self.target.offsets[pairs] + links.positions[:, 1],
+        )
 
     def merged(self, form: Callable[[str], str]) -> "Bitext":
         """The same text with each word replaced by its form, such as its lower case."""

@@ -5,13 +5,14 @@ import re
 import tempfile
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core import event
+from numba.extending import overload
 
 from mtlab.core import clock, progress
 
@@ -19,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (mtlab\.\w+\.\w+) import", re.MULTILINE)
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
 
 
 def kernel(function: Function) -> Function:
@@ -32,13 +35,33 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call. It is inlined and cached with them."""
-    return cast(
-        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    )
+    """Compile a function that only kernels call, and that neither allocates nor returns arrays.
+
+    It is inlined and cached with its callers. Its arrays are not reference-counted, which in an
+    inner loop would cost more than the arithmetic.
+    """
+    return cast(Function, numba.njit(_nrt=False, **_HELPER_OPTIONS)(function))
 
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+def allocating_helper(function: Function) -> Function:
+    return cast(Function, numba.njit(_nrt=True, **_HELPER_OPTIONS)(function))
+
+
+def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """In kernels, run this function for `generic` when the first argument is a `kind` tuple.
+
+    A kernel that took the function as an argument instead could not be cached.
+    """
+
+    def register(function: Function) -> Function:
+        @wraps(function)
+        def choose(first: Any, *_: Any) -> Function | None:
+            return function if first.instance_class is kind else None
+
+        overload(generic, jit_options={"_nrt": False, **_OPTIONS}, strict=False)(choose)
+        return function
+
+    return register
 
 
 @cache

@@ -55,6 +55,11 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
 
+    def slice(self, first: int, last: int) -> "Ragged":
+        """Rows `first` to `last` (exclusive), sharing their values with these."""
+        offsets = self.offsets[first : last + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def take(self, numbers: Array) -> "Ragged":
         starts = self.offsets[numbers]
         lengths = self.offsets[numbers + 1] - starts

@@ -32,8 +32,13 @@ class Manifest:
 
 
 def digest(*inputs: object) -> str:
-    """A name for some JSON values that changes whenever they do."""
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:24]
+    """A name for some JSON values and arrays that changes whenever they do."""
+
+    def of_array(array: Array) -> str:
+        return hashlib.sha256(array.tobytes()).hexdigest()
+
+    text = json.dumps(inputs, sort_keys=True, default=of_array)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def read_manifest(folder: Path) -> Manifest | None:

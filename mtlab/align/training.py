@@ -1,0 +1,81 @@
+"""Training an aligner: run its chain of models, each starting from the one before."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mtlab.align.aligner import Aligner, Linker, new_stages
+from mtlab.align.cells import CellIndex
+from mtlab.align.chains import chain_of
+from mtlab.align.em import Stages, iterate
+from mtlab.align.lexicon import FLOOR, Lexicon
+from mtlab.align.stage import Side
+from mtlab.core import progress
+from mtlab.core.bitext import Bitext
+from mtlab.core.ragged import Ragged
+from mtlab.core.threads import parallel_map
+from mtlab.lm.classes import induce_classes
+
+
+@dataclass(frozen=True)
+class AlignSettings:
+    model: str = "agree"
+    keep_case: bool = False
+    iterations: Mapping[str, int] = field(default_factory=dict)  # by stage; others keep theirs
+
+
+@dataclass(frozen=True)
+class Iteration:
+    stage: str
+    number: int
+    perplexities: tuple[float, float]  # forward and reverse, under the parameters before it
+    bitext: Bitext
+    lexicon: Lexicon
+
+
+def train_aligner(
+    bitext: Bitext, settings: AlignSettings, watch: Callable[[Iteration], None] | None = None
+) -> Linker:
+    """`watch` is called after every iteration."""
+    chain = chain_of(settings.model)
+    schedule = chain.schedule(bitext.n_pairs, settings.iterations)
+    index = CellIndex(bitext if settings.keep_case else bitext.merged(str.lower))
+    bitext = index.bitext
+    vocabs = bitext.source_vocab, bitext.target_vocab
+    needs_classes = any(step.stage.needs_classes for step in chain.steps)
+    source_side, target_side = parallel_map(
+        lambda side: _describe(bitext[side], len(vocabs[side]), needs_classes), (0, 1)
+    )
+    sides = source_side, target_side
+    estimate = chain.estimator(index, sides)
+    lexicon = Lexicon.empty(len(vocabs[0]), len(vocabs[1]))
+    stages: list[Stages] = []
+    for step, count in zip(chain.steps, schedule, strict=True):
+        stages.append(new_stages(step.stage, sides, stages))
+        forward, reverse = (stage.transfer() for stage in stages[-1])
+        passes = [(forward, reverse)] if forward and reverse else []
+        passes += [stages[-1]] * count
+        with progress.task(f"Training {step.name}", len(passes) * bitext.n_pairs, "pairs") as task:
+            for number, current in enumerate(passes, count + 1 - len(passes)):
+                probabilities = estimate(lexicon)
+                del lexicon  # the largest arrays: hold one generation at a time
+                lexicon, perplexities = iterate(
+                    index, probabilities, current, chain.joint, task.advance
+                )
+                del probabilities
+                task.advance(0, "perplexity {:.1f} / {:.1f}".format(*perplexities))
+                if watch and number:
+                    watch(Iteration(step.name, number, perplexities, bitext, lexicon))
+    lexicon = lexicon.pruned(FLOOR)
+    aligner = Aligner(settings.model, settings.keep_case, *vocabs, sides, lexicon, stages)
+    return Linker(aligner, index, estimate(lexicon))
+
+
+def _describe(text: Ragged, n_words: int, needs_classes: bool) -> Side:
+    frequency = np.bincount(text.values, minlength=n_words + 1)
+    if not needs_classes:
+        return Side(frequency, np.zeros(n_words + 1, np.int32))
+    classes = induce_classes(text, n_words)
+    commonest = np.bincount(classes).argmax()
+    return Side(frequency, np.append(classes, commonest).astype(np.int32))

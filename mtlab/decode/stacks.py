@@ -1,0 +1,213 @@
+"""Beam search over stacks of hypotheses that cover equally many source words (Koehn 2004).
+
+A stack is filled best first. Every way to extend an earlier hypothesis by one span waits in a
+heap under an estimate that needs no language model look-up. Popping one scores it exactly and
+queues the span's next option, as in cube pruning (Huang and Chiang 2007).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlab.core.bits import count_bits, lowest_bit, mixed
+from mtlab.core.jit import helper, kernel
+from mtlab.core.ragged import Array
+from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
+from mtlab.decode.heap import pop, push
+from mtlab.decode.options import Options
+from mtlab.lm.model import END, score_word
+from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS
+
+MAX_DISTORTION_LIMIT = 50  # coverage past the first gap must fit one integer
+NONE = -1
+NODE = np.dtype(
+    [
+        ("score", "f8"),
+        ("future", "f8"),  # the estimate for the words still uncovered
+        ("covered", "i8"),  # bit k: whether word `gap + k` is covered
+        ("gap", "i4"),  # the first uncovered word
+        ("lm_state", "i4"),
+        ("lm_score", "f4"),  # of this node's option
+        ("option", "i4"),
+        ("previous", "i4"),
+        ("rival", "i4"),  # the next of the worse nodes that were recombined with this one
+    ],
+    align=True,
+)
+
+
+class Limits(NamedTuple):
+    distortion: int
+    stack: int  # hypotheses kept in each stack
+    pops: int  # hypotheses scored for each stack
+
+
+class _Workspace(NamedTuple):
+    stacks: Array  # [covered words, rank]: nodes
+    sizes: Array
+    priorities: Array
+    extensions: Array  # node << 32 | option
+    by_state: Array  # a hash table of the best node for each state in the current stack
+
+
+def search(model: Model, options: Options, limits: Limits) -> tuple[Array, int]:
+    """All nodes, and the best complete one, whose rivals are the other complete ones."""
+    n = len(options.spans)
+    nodes = np.empty(n * limits.pops + 1, NODE)
+    room = min(n, MAX_PHRASE_LENGTH) * limits.stack * min(n, limits.distortion + 1) + limits.pops
+    workspace = _Workspace(
+        np.empty((n + 1, limits.stack), np.int32),
+        np.zeros(n + 1, np.int32),
+        np.empty(room + 1),
+        np.empty(room + 1, np.int64),
+        np.empty(2 << limits.pops.bit_length(), np.int32),
+    )
+    return nodes, _search(model, options, limits, workspace, nodes)
+
+
+@kernel
+def _search(model: Model, options: Options, limits: Limits, work: _Workspace, nodes: Array) -> int:
+    n, first = len(options.spans), nodes[0]
+    first.score, first.future, first.covered, first.gap = 0, options.future[0, n], 0, 0
+    first.lm_state, first.option, first.previous, first.rival = model.lm.start, 0, NONE, NONE
+    work.stacks[0, 0], work.sizes[0], n_nodes = 0, 1, 1
+    for covered in range(1, n + 1):
+        waiting = 0
+        for length in range(1, min(covered, MAX_PHRASE_LENGTH) + 1):
+            for rank in range(work.sizes[covered - length]):
+                number = work.stacks[covered - length, rank]
+                waiting = _queue_spans(
+                    model, options, limits, work, waiting, (nodes, number, length)
+                )
+        work.by_state[:] = NONE
+        for _ in range(limits.pops):
+            if waiting == 0:
+                break
+            priority, extension = work.priorities[0], work.extensions[0]
+            waiting = pop(work.priorities, work.extensions, waiting)
+            previous, number = extension >> 32, extension & 0xFFFFFFFF
+            option = options.all[number]
+            if number + 1 < options.spans[option.start, option.end - option.start, 1]:
+                before, following = options.all[nodes[previous].option], options.all[number + 1]
+                priority += following.estimate + _transition(model, before, following)
+                priority -= option.estimate + _transition(model, before, option)
+                waiting = push(work.priorities, work.extensions, waiting, priority, extension + 1)
+            nodes[n_nodes].previous, nodes[n_nodes].option = previous, number
+            _extend(model, options, nodes[previous], nodes[n_nodes])
+            _recombine(model, options, nodes, n_nodes, work.by_state)
+            n_nodes += 1
+        _keep_best(model, options, nodes, work, covered)
+    return work.stacks[n, 0] if work.sizes[n] else NONE
+
+
+@helper
+def _transition(model: Model, before: np.record, option: np.record) -> float:
+    """The weighted distortion and reordering scores."""
+    turn = orientation(before, option)
+    reordering = option.reordering[turn] + before.reordering[N_ORIENTATIONS + turn]
+    return float(reordering - model.weights[DISTORTION] * abs(option.start - before.end))
+
+
+@helper
+def _jump_back(model: Model, gap: int, end: int) -> float:
+    """A skipped word must be returned to (Moore and Quirk 2007). This guides pruning only."""
+    return float(-max(model.weights[DISTORTION], 0) * max(end - gap, 0))
+
+
+@helper
+def _future_after(options: Options, node: np.record, start: int, end: int) -> float:
+    """Covering a span splits the run of uncovered words around it."""
+    n, offset = len(options.spans), start - node.gap
+    earlier, later = node.covered & ((1 << offset) - 1), node.covered >> offset
+    for shift in (1, 2, 4, 8, 16, 32):
+        earlier |= earlier >> shift
+    left, right = node.gap + count_bits(earlier), start + lowest_bit(later) if later else n
+    future = options.future
+    return float(node.future - future[left, right] + future[left, start] + future[end, right])
+
+
+@helper
+def _queue_spans(
+    model: Model,
+    options: Options,
+    limits: Limits,
+    work: _Workspace,
+    waiting: int,
+    extending: tuple[Array, int, int],
+) -> int:
+    """Queue the best option of each span of this length that may follow a node."""
+    nodes, number, length = extending
+    node = nodes[number]
+    before = options.all[node.option]
+    # A span past the first gap must leave that gap within reach of its end.
+    last_start = max(node.gap, node.gap + limits.distortion - length)
+    for start in range(node.gap, min(last_start, len(options.spans) - length) + 1):
+        first, last = options.spans[start, length, 0], options.spans[start, length, 1]
+        is_free = (node.covered >> (start - node.gap)) & ((1 << length) - 1) == 0
+        if first < last and is_free and abs(start - before.end) <= limits.distortion:
+            option = options.all[first]
+            priority = node.score + option.estimate + _transition(model, before, option)
+            priority += _future_after(options, node, start, start + length)
+            if start > node.gap:
+                priority += _jump_back(model, node.gap, start + length)
+            extension = np.int64(number) << 32 | first
+            waiting = push(work.priorities, work.extensions, waiting, priority, extension)
+    return waiting
+
+
+@helper
+def _extend(model: Model, options: Options, previous: np.record, node: np.record) -> None:
+    option = options.all[node.option]
+    span = ((1 << (option.end - option.start)) - 1) << (option.start - previous.gap)
+    closed = lowest_bit(~(previous.covered | span))
+    node.gap, node.covered = previous.gap + closed, (previous.covered | span) >> closed
+    node.future = _future_after(options, previous, option.start, option.end)
+    total, state = 0.0, int(previous.lm_state)
+    is_complete = node.gap == len(options.spans)
+    for k in range(option.length + is_complete):
+        word = option.lm_words[k] if k < option.length else END
+        log_prob, state = score_word(model.lm, state, word)
+        total += log_prob
+    node.lm_state, node.lm_score, node.rival = state, LN_10 * total, NONE
+    node.score = previous.score + option.score + model.weights[LM] * node.lm_score
+    node.score += _transition(model, options.all[previous.option], option)
+
+
+@helper
+def _state(model: Model, options: Options, node: np.record) -> tuple[int, int]:
+    """All that later scores depend on, as two integers."""
+    if node.gap == len(options.spans):
+        return 0, 0
+    last = node.option if model.table.reordering.shape[1] else options.all[node.option].end
+    # Within one stack, the covered words past the gap also tell where the gap is.
+    return node.covered, np.int64(node.lm_state) << 32 | last
+
+
+@helper
+def _recombine(model: Model, options: Options, nodes: Array, number: int, by_state: Array) -> None:
+    state, mask = _state(model, options, nodes[number]), len(by_state) - 1
+    at = mixed(mixed(0, state[0]), state[1]) & mask
+    while by_state[at] != NONE and _state(model, options, nodes[by_state[at]]) != state:
+        at = (at + 1) & mask
+    holder = by_state[at]
+    if holder == NONE or nodes[number].score > nodes[holder].score:
+        nodes[number].rival, by_state[at] = holder, number
+    else:
+        nodes[number].rival, nodes[holder].rival = nodes[holder].rival, number
+
+
+@helper
+def _keep_best(
+    model: Model, options: Options, nodes: Array, work: _Workspace, covered: int
+) -> None:
+    size = 0
+    for number in work.by_state:
+        if number != NONE:
+            node = nodes[number]
+            jump_back = _jump_back(model, node.gap, options.all[node.option].end)
+            priority = node.score + node.future + jump_back
+            size = push(work.priorities, work.extensions, size, priority, number)
+    work.sizes[covered] = min(size, work.stacks.shape[1])
+    for rank in range(work.sizes[covered]):
+        work.stacks[covered, rank] = work.extensions[0]
+        size = pop(work.priorities, work.extensions, size)

@@ -1,0 +1,138 @@
+"""From extracted phrase pairs to a table with Moses's four scores and msd reordering.
+
+The scores are p(f|e), lex(f|e), p(e|f) and lex(e|f), with f the source. Where a pair occurs with
+several link patterns, the one with the highest lexical weight counts (Koehn et al. 2003).
+"""
+
+import numpy as np
+
+from mtlab.core import progress
+from mtlab.core.bitext import Bitext
+from mtlab.core.jit import kernel
+from mtlab.core.links import Links
+from mtlab.core.ngrams import group, number_ngrams
+from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
+from mtlab.core.threads import parallel_map
+from mtlab.phrase.extract import extract
+from mtlab.phrase.lexical import token_weights
+from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
+
+MAX_TRANSLATIONS = 100
+_ORIENTATION_PRIOR = 0.5
+
+
+def build_phrase_table(bitext: Bitext, links: Links, smooth: bool = True) -> PhraseTable:
+    """Keeps each source phrase's MAX_TRANSLATIONS most frequent translations."""
+    found = extract(bitext, links)
+    with progress.task("Scoring phrases", 4, "steps") as task:
+        source_ids, target_ids = parallel_map(
+            lambda side: _phrase_ids(
+                getattr(bitext, side), found[f"{side}_start"], found[f"{side}_length"]
+            ),
+            ("source", "target"),
+        )
+        task.advance()
+        width = int(target_ids.max(initial=0)) + 1
+        entry_of, example, counts = group(source_ids.astype(np.int64) * width + target_ids)
+        source_ids, target_ids = source_ids[example], target_ids[example]
+        task.advance()
+
+        lexical = np.full((len(counts), 2), -np.inf, np.float32)
+        orientations = np.full((len(counts), 2, N_ORIENTATIONS), _ORIENTATION_PRIOR, np.float32)
+        _tally(found, entry_of, token_weights(bitext, links), example, lexical, orientations)
+        kept = _most_frequent(source_ids, counts, lexical)
+        discount = _discount(counts) if smooth else 0.0
+        scores = [
+            _log_conditional(counts, target_ids, source_ids, discount)[kept],
+            lexical[kept, 0],
+            _log_conditional(counts, source_ids, target_ids, discount)[kept],
+            lexical[kept, 1],
+        ]
+        orientations = orientations[kept]
+        reordering = np.log(orientations / orientations.sum(axis=2, keepdims=True))
+        task.advance()
+
+        entries = found[example[kept]]
+        firsts = np.flatnonzero(np.diff(source_ids[kept], prepend=-1))
+        source_tokens, target_tokens = bitext.linked_tokens(links)
+        degrees = np.bincount(source_tokens, minlength=len(bitext.source.values))
+        return PhraseTable(
+            _words(
+                bitext.source, entries["source_start"][firsts], entries["source_length"][firsts]
+            ),
+            np.append(firsts, len(entries)),
+            _words(bitext.target, entries["target_start"], entries["target_length"]),
+            np.stack(scores, axis=1, dtype=np.float32),
+            reordering.reshape(-1, 2 * N_ORIENTATIONS),
+            _link_bits(entries, Ragged(target_tokens, offsets_of(degrees))),
+        )
+
+
+def _phrase_ids(text: Ragged, starts: Array, lengths: Array) -> Array:
+    """Equal for equal phrases, and rising with length, then with word ids."""
+    ids, first = np.empty(len(starts), np.int32), 0
+    for length, ngrams in enumerate(number_ngrams(text, MAX_PHRASE_LENGTH), 1):
+        own = np.flatnonzero(lengths == length)
+        ids[own] = first + ngrams.at[starts[own]]
+        first += len(ngrams.start)
+    return ids
+
+
+def _words(text: Ragged, starts: Array, lengths: Array) -> Ragged:
+    return Ragged(text.values[ranges(starts, lengths)], offsets_of(lengths))
+
+
+def _discount(counts: Array) -> float:
+    once, twice = (counts == 1).sum(), (counts == 2).sum()
+    return float(once / (once + 2 * twice)) if twice else 0.5
+
+
+def _log_conditional(counts: Array, given: Array, other: Array, discount: float) -> Array:
+    """log p(other | given) with Kneser-Ney smoothing (Foster et al. 2006)."""
+    total, variety = np.bincount(given, counts)[given], np.bincount(given)[given]
+    lower_order = np.bincount(other)[other] / max(len(counts), 1)
+    return np.asarray(np.log((counts - discount + discount * variety * lower_order) / total))
+
+
+def _most_frequent(source_ids: Array, counts: Array, lexical: Array) -> Array:
+    crowded = np.flatnonzero(np.bincount(source_ids)[source_ids] > MAX_TRANSLATIONS)
+    ids = source_ids[crowded]
+    ranked = crowded[np.lexsort((-lexical[crowded].sum(axis=1), -counts[crowded], ids))]
+    is_kept = np.ones(len(counts), np.bool_)
+    is_kept[ranked[np.arange(len(ids)) - np.searchsorted(ids, ids) >= MAX_TRANSLATIONS]] = False
+    return np.flatnonzero(is_kept)
+
+
+@kernel
+def _tally(
+    found: Array,
+    entry_of: Array,
+    weights: tuple[Array, Array],
+    example: Array,
+    lexical: Array,
+    orientations: Array,
+) -> None:
+    for number in range(len(found)):
+        pair, entry = found[number], entry_of[number]
+        orientations[entry, 0, pair.to_previous] += 1
+        orientations[entry, 1, pair.to_next] += 1
+        source = target = 0.0
+        for token in range(pair.source_start, pair.source_start + pair.source_length):
+            source += weights[0][token]
+        for token in range(pair.target_start, pair.target_start + pair.target_length):
+            target += weights[1][token]
+        if target > lexical[entry, 1]:
+            lexical[entry, 1], example[entry] = target, number
+        lexical[entry, 0] = max(lexical[entry, 0], source)
+
+
+@kernel
+def _link_bits(entries: Array, targets_of: Ragged) -> Array:
+    bits = np.zeros(len(entries), np.int64)
+    for number in range(len(entries)):
+        pair = entries[number]
+        for position in range(pair.source_length):
+            token = pair.source_start + position
+            for link in range(targets_of.offsets[token], targets_of.offsets[token + 1]):
+                bits[number] |= 1 << (8 * position + targets_of.values[link] - pair.target_start)
+    return bits

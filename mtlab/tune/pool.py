@@ -1,0 +1,38 @@
+"""The dev set's candidate translations, gathered over rounds of decoding."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlab.core.ragged import Array, offsets_of
+from mtlab.metrics import bleu
+
+
+class Pool(NamedTuple):
+    """Candidates, sentence by sentence."""
+
+    offsets: Array
+    features: Array  # [candidate, feature]
+    fixed: Array  # the part of each score that no weight changes
+    statistics: Array  # [candidate, BLEU statistic]
+
+    @property
+    def sentences(self) -> Array:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    def merged(self, other: "Pool") -> "Pool":
+        """Without candidates that repeat another's features and statistics."""
+        sentences = np.concatenate([self.sentences, other.sentences])
+        features, fixed, statistics = map(np.concatenate, zip(self[1:], other[1:], strict=True))
+        rows = np.column_stack([features.round(3), statistics])
+        # A product with arbitrary numbers tells rows apart far faster than sorting them whole.
+        fingerprints = (rows * np.random.default_rng(0).random(rows.shape[1])).sum(axis=1)
+        order = np.lexsort((fingerprints, sentences))
+        is_new = np.diff(fingerprints[order], prepend=np.inf) != 0
+        kept = order[is_new | (np.diff(sentences[order], prepend=-1) != 0)]
+        offsets = offsets_of(np.bincount(sentences[kept]))
+        return Pool(offsets, features[kept], fixed[kept], statistics[kept])
+
+    def first_bleu(self) -> float:
+        """Of each sentence's first candidate."""
+        return float(bleu.score(self.statistics[self.offsets[:-1]].sum(axis=0)))

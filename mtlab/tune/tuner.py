@@ -1,0 +1,64 @@
+"""The tuning loop: decode the dev set, add its n-best lists to the pool, optimise, repeat."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mtlab.core import progress
+from mtlab.core.ragged import Ragged, offsets_of
+from mtlab.decode.decoder import Decoder
+from mtlab.metrics import bleu
+from mtlab.text.corpus import Split
+from mtlab.tune import mert
+from mtlab.tune.pool import Pool
+
+ROUNDS = 10
+DISTORTION_LIMITS = (6, 12, 20)
+_LIMIT_ROUND = 4  # by now the weights are good enough to compare limits
+_NBEST = 100
+_WIDER_LIMIT_MUST_GAIN = 0.2
+
+
+def tune(decoder: Decoder, dev: Split, choose_limit: bool, seed: int) -> tuple[Decoder, float]:
+    """The decoder with the best decoded dev BLEU, the untuned one included, and that BLEU."""
+    dev_set = _DevSet(decoder, dev)
+    random = np.random.default_rng(seed)
+    best, best_bleu, pool = decoder, -1.0, None
+    with progress.task("Tuning", ROUNDS, "rounds") as task:
+        for round_number in range(1, ROUNDS + 1):
+            if choose_limit and round_number == _LIMIT_ROUND:
+                decoder = _with_best_limit(decoder, dev_set)
+            lists = dev_set.candidates(decoder, _NBEST)
+            if lists.first_bleu() > best_bleu:
+                best, best_bleu = decoder, lists.first_bleu()
+            task.advance(1, f"dev BLEU {best_bleu:.1f}")
+            if round_number < ROUNDS:
+                pool = lists if pool is None else pool.merged(lists)
+                decoder = replace(decoder, weights=mert.optimize(pool, decoder.weights, random))
+    return best, best_bleu
+
+
+def _with_best_limit(decoder: Decoder, dev_set: "_DevSet") -> Decoder:
+    decoders = [replace(decoder, distortion_limit=limit) for limit in DISTORTION_LIMITS]
+    scores = [dev_set.candidates(candidate, 1).first_bleu() for candidate in decoders]
+    return decoders[int(np.argmax(scores - _WIDER_LIMIT_MUST_GAIN * np.arange(len(scores))))]
+
+
+class _DevSet:
+    def __init__(self, decoder: Decoder, dev: Split) -> None:
+        self.source = dev.source
+        self.vocab = decoder.output_vocab([*dev.source, *dev.target])
+        self.references = self.vocab.encode(dev.target)
+
+    def candidates(self, decoder: Decoder, nbest: int) -> Pool:
+        lists = [best for best, _ in decoder.decode(self.source, self.vocab, nbest)]
+        counts = [len(best.scores) for best in lists]
+        features = np.concatenate([best.features for best in lists])
+        scores = np.concatenate([best.scores for best in lists])
+        statistics = bleu.statistics(
+            Ragged.concatenate([best.words for best in lists]),
+            [self.references],
+            np.repeat(np.arange(len(lists)), counts),
+        )
+        fixed = (scores - (features * decoder.weights).sum(axis=1)).round()
+        return Pool(offsets_of(counts), features, fixed, statistics)
