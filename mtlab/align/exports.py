@@ -35,10 +35,8 @@ def score_lines(alignment: Alignment) -> Iterator[str]:
 
 def a3_lines(alignment: Alignment) -> Iterator[str]:
     """GIZA++'s A3 format: three lines a pair, with target positions from 1."""
-    bitext = alignment.bitext
     for number, score in enumerate(alignment.confidence.scores.tolist()):
-        source = bitext.source_vocab.decode(bitext.source.row(number))
-        target = bitext.target_vocab.decode(bitext.target.row(number))
+        source, target = alignment.bitext.words(number)
         links = alignment.links.pair(number)
         cepts = [sorted(set(range(len(target))) - {j for _, j in links}), *([] for _ in source)]
         for i, j in links:

@@ -33,6 +33,10 @@ class Iteration:
     bitext: Bitext
     lexicon: Lexicon
 
+    def __str__(self) -> str:
+        both = "{:.1f} forward, {:.1f} reverse".format(*self.perplexities)
+        return f"{self.stage}, iteration {self.number}: perplexity {both}"
+
 
 def train_aligner(
     bitext: Bitext, settings: AlignSettings, watch: Callable[[Iteration], None] | None = None
@@ -64,7 +68,6 @@ def train_aligner(
                     index, probabilities, current, chain.joint, task.advance
                 )
                 del probabilities
-                task.advance(0, "perplexity {:.1f} / {:.1f}".format(*perplexities))
                 if watch and number:
                     watch(Iteration(step.name, number, perplexities, bitext, lexicon))
     lexicon = lexicon.pruned(FLOOR)

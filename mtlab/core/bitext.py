@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged
 from mtlab.core.vocab import Vocab
@@ -25,6 +27,10 @@ class Bitext(NamedTuple):
     def n_pairs(self) -> int:
         return self.source.n_rows
 
+    def words(self, pair: int) -> tuple[list[str], list[str]]:
+        source, target = self.source.row(pair), self.target.row(pair)
+        return self.source_vocab.decode(source), self.target_vocab.decode(target)
+
     def take(self, pairs: Array) -> "Bitext":
         return self._replace(source=self.source.take(pairs), target=self.target.take(pairs))
 
@@ -35,6 +41,13 @@ class Bitext(NamedTuple):
             self.source.offsets[pairs] + links.positions[:, 0],
             self.target.offsets[pairs] + links.positions[:, 1],
         )
+
+    def first_stray_link(self, links: Links) -> int | None:
+        """The first pair with a link outside its sentences."""
+        pairs = links.pair_numbers()
+        lengths = np.column_stack([self.source.lengths, self.target.lengths])[pairs]
+        stray = pairs[((links.positions < 0) | (links.positions >= lengths)).any(axis=1)]
+        return int(stray[0]) if len(stray) else None
 
     def merged(self, form: Callable[[str], str]) -> "Bitext":
         """The same text with each word replaced by its form, such as its lower case."""

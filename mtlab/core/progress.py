@@ -19,6 +19,7 @@ class Task:
     title: str
     total: int | None = None
     unit: str = ""
+    hidden: bool = False
     done: int = 0
     detail: str = ""
     finished: bool = False
@@ -28,7 +29,8 @@ class Task:
         self.done += amount
         if detail is not None:
             self.detail = detail
-        _listener.get()(self)
+        if not self.hidden:
+            _listener.get()(self)
 
 
 Listener = Callable[[Note | Task], None]
@@ -50,8 +52,10 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def task(title: str, total: int | None = None, unit: str = "") -> Iterator[Task]:
-    current = Task(title, total, unit)
+def task(
+    title: str, total: int | None = None, unit: str = "", hidden: bool = False
+) -> Iterator[Task]:
+    current = Task(title, total, unit, hidden)
     current.advance(0)
     try:
         yield current

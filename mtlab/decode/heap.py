@@ -19,7 +19,8 @@ def pop(priorities: Array, items: Array, size: int) -> int:
     """Remove the top, which is `items[0]`."""
     size -= 1
     priority, item, at = priorities[size], items[size], 0
-    while (child := 2 * at + 1) < size:
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
         child += (child + 1 < size) & (priorities[child + 1] > priorities[child])
         if priorities[child] <= priority:
             break

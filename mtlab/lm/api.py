@@ -1,6 +1,6 @@
 """Language models from tokenised text, and the scores they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mtlab.core.errors import MtlabError
@@ -8,27 +8,27 @@ from mtlab.core.vocab import Vocab, split_tokens
 from mtlab.lm.arpa import escape, read_arpa, write_arpa
 from mtlab.lm.kneser_ney import estimate
 from mtlab.lm.model import UNK, NgramModel
-from mtlab.text.files import PathLike, TextSource, read_text
+from mtlab.text.files import PathLike, Text, TextSource, read_text
 
 _KENLM_MAGIC = b"mmap lm "
 
 
 @dataclass(frozen=True)
 class TextScore:
-    log_probs: list[float]  # base 10, one for each line
+    log_probs: list[float | None]  # base 10, one for each line; None for a blank one
     tokens: int  # with one sentence end for each line
     unknown: int
 
     @property
     def perplexity(self) -> float:
-        return float(10 ** (-sum(self.log_probs) / self.tokens))
+        return float(10 ** (-sum(filter(None, self.log_probs)) / self.tokens))
 
 
 def train_lm(
     text: TextSource, output: PathLike | None = None, *, order: int = 5, encoding: str = "utf-8"
 ) -> NgramModel:
     """Estimate a modified Kneser-Ney model, and write it as an ARPA file if `output` is given."""
-    model = estimate(*Vocab.build(_sentences(text, encoding)), order)
+    model = estimate(*Vocab.build(_sentences(read_text(text, encoding))), order)
     if output is not None:
         write_arpa(model, output)
     return model
@@ -37,24 +37,31 @@ def train_lm(
 def score_lm(
     model: NgramModel | PathLike, text: TextSource, *, encoding: str = "utf-8"
 ) -> TextScore:
-    """Score each line that is not blank. `model` may be an ARPA file or a KenLM binary file."""
-    lines = _sentences(text, encoding)
-    if not isinstance(model, NgramModel):
-        if _is_kenlm_binary(Path(model)):
-            return _score_with_kenlm(model, lines)
-        model = read_arpa(model)
+    """`model` may be an ARPA file or a KenLM binary file."""
+    whole = read_text(text, encoding)
+    lines = _sentences(whole)
+    if isinstance(model, NgramModel):
+        score = _score(model, lines)
+    elif _is_kenlm_binary(Path(model)):
+        score = _score_with_kenlm(model, lines)
+    else:
+        score = _score(read_arpa(model), lines)
+    values = iter(score.log_probs)
+    return replace(score, log_probs=[next(values) if s.strip(" \t") else None for s in whole.lines])
+
+
+def _sentences(text: Text) -> list[str]:
+    sentences = [line for line in text.lines if line.strip(" \t")]
+    if not sentences:
+        raise MtlabError(f"{text.name} holds no sentences.")
+    return sentences
+
+
+def _score(model: NgramModel, lines: list[str]) -> TextScore:
     vocab, sentences = Vocab.build(lines)
     sentences = sentences.mapped(model.word_ids(vocab))
     unknown = int((sentences.values == UNK).sum())
     return TextScore(model.score(sentences).tolist(), len(sentences.values) + len(lines), unknown)
-
-
-def _sentences(text: TextSource, encoding: str) -> list[str]:
-    name, lines = read_text(text, encoding)
-    sentences = [line for line in lines if line.strip(" \t")]
-    if not sentences:
-        raise MtlabError(f"{name} holds no sentences.")
-    return sentences
 
 
 def _is_kenlm_binary(path: Path) -> bool:

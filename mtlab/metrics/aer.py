@@ -8,10 +8,11 @@ from typing import NamedTuple
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Link, Links
 from mtlab.core.progress import counted
-from mtlab.text.files import MAX_LINE_CHARACTERS, Text, TextSource, read_text
+from mtlab.text.files import Text, TextSource, read_text
 
 _ITEM = re.compile(r"(\d{1,9})([-?pP])(\d{1,9})")
 _WPT_ROW = re.compile(r"\s*(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+[\d.]+)?\s*")
+_MAX_POSITION = 10_000
 _SUSPICIOUS_GAIN = 5.0  # AER points
 
 
@@ -38,6 +39,12 @@ class AlignmentScore:
     recall: float
     f1: float
     pairs: int
+
+    def __str__(self) -> str:
+        return (
+            f"AER {self.aer:.2f}, precision {self.precision:.2f}, recall {self.recall:.2f}, "
+            f"F1 {self.f1:.2f} on {counted(self.pairs, 'pair')}"
+        )
 
 
 def read_links(source: TextSource, encoding: str = "utf-8") -> Links:
@@ -130,7 +137,7 @@ def _parse_items(text: Text) -> Gold:
         gold.possible.append(set())
         for item in line.split():
             match = _ITEM.fullmatch(item)
-            if match is None or max(int(match[1]), int(match[3])) > MAX_LINE_CHARACTERS:
+            if match is None or max(int(match[1]), int(match[3])) > _MAX_POSITION:
                 hint = " For gold in WPT's columns, add --wpt." * bool(_WPT_ROW.fullmatch(line))
                 raise MtlabError(
                     f"{text.name}, line {number}: expected links such as 0-1, found "

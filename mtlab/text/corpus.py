@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,7 @@ class Split(NamedTuple):
     source: list[str]
     target: list[str]
 
-    def take(self, numbers: list[int]) -> "Split":
+    def take(self, numbers: Sequence[int]) -> "Split":
         return Split([self.source[n] for n in numbers], [self.target[n] for n in numbers])
 
 
@@ -36,6 +37,7 @@ class Corpus:
     dev: Split
     test: Split
     caveat: str = ""  # shown wherever the corpus's scores are
+    train_lines: Sequence[int] = ()  # where the training pairs stand in their files, from 0
 
     @property
     def pair(self) -> str:
@@ -80,10 +82,19 @@ def open_corpus(
             f"{corpus}: no such folder. Give a folder with files such as train.ja and train.en, "
             f"or the bundled corpus, '{BUNDLED}'."
         )
+    lines: dict[str, Sequence[int]] = {split: range(len(splits[split].source)) for split in splits}
     for split, texts in sources.items():
-        splits[split] = _whole_pairs(*read_pairs(*texts, encoding), keep_lines=split == "test")
-    _hold_out_missing(splits, seed)
-    return Corpus(name, *languages, pretokenized, *(splits[s] for s in _SPLITS), caveat=caveat)  # type: ignore[misc]
+        source, target = read_pairs(*texts, encoding)
+        lines[split] = _whole_pairs(source, target, keep_lines=split == "test")
+        splits[split] = Split(source.lines, target.lines).take(lines[split])
+    train_lines = lines["train"]
+    for split in ("test", "dev"):
+        if split not in splits:
+            held, rest = _hold_out(splits["train"], split, seed)
+            splits[split], splits["train"] = splits["train"].take(held), splits["train"].take(rest)
+            train_lines = [train_lines[number] for number in rest]
+    train, dev, test = (splits[split] for split in _SPLITS)
+    return Corpus(name, *languages, pretokenized, train, dev, test, caveat, train_lines)
 
 
 def note_empty_pairs(numbers: list[int], name: str, outcome: str) -> None:
@@ -134,35 +145,30 @@ def _files_in(
     return found
 
 
-def _whole_pairs(source: Text, target: Text, keep_lines: bool) -> Split:
-    """Without the pairs that lack a side; a test set keeps them, to match its files."""
+def _whole_pairs(source: Text, target: Text, keep_lines: bool) -> Sequence[int]:
+    """The lines that have both sides. A test set keeps the others too, to match its files."""
     split = Split(source.lines, target.lines)
     is_whole = [bool(s.strip() and t.strip()) for s, t in zip(*split, strict=True)]
     if not any(is_whole):
         raise MtlabError(f"{source.name} and {target.name} hold no sentence pairs.")
     end = max(n for n, line in enumerate(zip(*split, strict=True)) if "".join(line).strip()) + 1
     if keep_lines:
-        return split.take(list(range(end)))
+        return range(end)
     note_empty_pairs([n for n in range(end) if not is_whole[n]], source.name, "left out")
-    return split.take([n for n in range(end) if is_whole[n]])
+    return [n for n in range(end) if is_whole[n]]
 
 
-def _hold_out_missing(splits: dict[str, Split], seed: int) -> None:
-    """Hold out whole source sentences, so that no other translation of one is trained on."""
-    for name in ("test", "dev"):
-        if name in splits:
-            continue
-        train = splits["train"]
-        keys = ["".join(line.split()) for line in train.source]
-        first_pair = {key: number for number, key in reversed(list(enumerate(keys)))}
-        if len(first_pair) < 2:
-            raise MtlabError(
-                f"The training text is too small to spare a {name} set. Give one with --{name}."
-            )
-        size = min(max(len(first_pair) // 20, 1), _MAX_HELD_OUT)
-        held = set(random.Random(seed).sample(list(first_pair), size))
-        splits[name] = train.take(sorted(first_pair[key] for key in held))
-        splits["train"] = train.take([n for n, key in enumerate(keys) if key not in held])
-        progress.note(
-            f"No {name} set: took {progress.counted(size, 'pair')} from the training text."
+def _hold_out(train: Split, name: str, seed: int) -> tuple[list[int], list[int]]:
+    """The pairs to hold out, and those left: no other translation of a held source stays."""
+    keys = ["".join(line.split()) for line in train.source]
+    first_pair = {key: number for number, key in reversed(list(enumerate(keys)))}
+    if len(first_pair) < 2:
+        raise MtlabError(
+            f"The training text is too small to spare a {name} set. Give one with --{name}."
         )
+    size = min(max(len(first_pair) // 20, 1), _MAX_HELD_OUT)
+    held = set(random.Random(seed).sample(list(first_pair), size))
+    progress.note(f"No {name} set: took {progress.counted(size, 'pair')} from the training text.")
+    return sorted(first_pair[key] for key in held), [
+        n for n, key in enumerate(keys) if key not in held
+    ]

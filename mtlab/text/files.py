@@ -21,8 +21,6 @@ STANDARD_STREAM = "-"
 _BLOCK_BYTES = 1 << 20
 
 PathLike = str | os.PathLike[str]
-TextSource = PathLike | Sequence[str]
-"""A file's path, or the lines themselves."""
 
 
 class Text(NamedTuple):
@@ -32,7 +30,13 @@ class Text(NamedTuple):
     lines: list[str]
 
 
+TextSource = PathLike | Sequence[str] | Text
+"""A file's path, or the lines themselves."""
+
+
 def read_text(source: TextSource, encoding: str = "utf-8", role: str = "the text") -> Text:
+    if isinstance(source, Text):
+        return source
     if isinstance(source, str | os.PathLike):
         return Text(_name_of(source), list(chain.from_iterable(read_blocks(source, encoding))))
     lines = [unicodedata.normalize("NFC", line.rstrip("\r\n")) for line in source]

@@ -1,0 +1,53 @@
+"""The `mtlab` command. Each subcommand's module is imported only when it runs."""
+
+import importlib
+import io
+import sys
+
+import click
+
+from mtlab import __version__
+
+_COMMANDS = {
+    "compare": "Train, translate and score several systems on one corpus.",
+    "train-word": "Train a word-based noisy-channel translator.",
+    "train-phrase": "Train and tune a phrase-based translator.",
+    "train-nmt": "Train a neural translator.",
+    "translate": "Translate text with a model, or with all models of a comparison.",
+    "bleu": "Score translations, with intervals and paired tests.",
+    "align": "Link the words of parallel text.",
+    "symmetrize": "Combine the link files of two directions.",
+    "aer": "Score word links against gold links.",
+    "lm": "Train and query n-gram language models.",
+    "tokenize": "Split raw text into tokens, or join them again.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"mtlab.cli.{cmd_name.replace('-', '_')}")
+        command: click.Command = module.command
+        command.help = "\n\n".join([_COMMANDS[cmd_name], command.callback.__doc__ or ""])
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def mtlab() -> None:
+    """Train every generation of machine translation on one corpus and compare them."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    mtlab()

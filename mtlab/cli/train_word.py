@@ -1,0 +1,15 @@
+from typing import Any
+
+import click
+
+from mtlab.cli.common import common
+from mtlab.cli.corpus_options import decoder_options, run_training, training_options
+
+
+@click.command()
+@training_options
+@decoder_options
+@common
+def command(encoding: str, seed: int, **arguments: Any) -> None:
+    """CORPUS is a folder of train, dev and test files that end in the language codes."""
+    run_training("word", arguments, encoding, seed)

@@ -1,0 +1,62 @@
+import sys
+from collections.abc import Iterator
+
+import click
+
+from mtlab.cli.common import PATH, common, emit_as_ready
+from mtlab.cli.corpus_options import device_option
+from mtlab.core import progress
+from mtlab.core.threads import chunks
+
+_LINES_AT_ONCE = 1000
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.option("-i", "--input", "source", type=PATH, default="-", help="Default: stdin.")
+@click.option("-o", "--output", type=PATH, help="Default: stdout.")
+@click.option("--nbest", type=click.IntRange(1, 10_000), help="Print Moses's n-best lines.")
+@click.option("--beam", type=click.IntRange(1, 100_000), help="Default: 5 if neural, else 100.")
+@device_option
+@common
+def command(
+    model: str,
+    source: str,
+    output: str | None,
+    nbest: int | None,
+    beam: int | None,
+    device: str,
+    encoding: str,
+) -> None:
+    """MODEL is a model folder, or a comparison's folder to see its systems side by side."""
+    from mtlab.experiment.compare import is_run, load_run
+    from mtlab.experiment.model import load
+    from mtlab.report.translations import nbest_lines, side_by_side
+    from mtlab.text.files import read_blocks, refuse_overwriting
+
+    refuse_overwriting(output, source)
+    several = is_run(model)
+    if several and nbest:
+        raise click.UsageError(f"--nbest needs one model. Name a folder inside {model}.")
+    models = load_run(model, device) if several else {model: load(model, device)}
+
+    def translated(lines: list[str], first: int) -> Iterator[str]:
+        if several:
+            return side_by_side(
+                lines, {name: m.translate(lines, beam) for name, m in models.items()}
+            )
+        if nbest:
+            return nbest_lines(models[model].nbest(lines, nbest, beam), first)
+        return iter(models[model].translate(lines, beam))
+
+    def blocks() -> Iterator[Iterator[str]]:
+        done = 0
+        for block in read_blocks(source, encoding):
+            for start, end in chunks(len(block), _LINES_AT_ONCE):
+                yield translated(block[start:end], done)
+                done += end - start
+                task.advance(end - start)
+
+    is_typed = source == "-" and sys.stdin.isatty()  # a live display would garble the typing
+    with progress.task("Translating", unit="lines", hidden=is_typed) as task:
+        emit_as_ready(blocks(), output)

@@ -1,0 +1,90 @@
+"""A whole model: raw text in, text in the style of the training target out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mtlab.core import store
+from mtlab.core.errors import MtlabError
+from mtlab.core.translator import Hypothesis, Translator
+from mtlab.core.vocab import split_tokens
+from mtlab.experiment.systems import SYSTEMS
+from mtlab.text.files import PathLike, TextSource, read_text
+from mtlab.text.style import Style
+
+MAX_PIECE_TOKENS = 100
+_GOOD_CUTS = ({".", "!", "?", "。"}, {",", ";", ":", "、"})
+
+
+@dataclass(frozen=True)
+class Model:
+    translator: Translator
+    source_style: Style
+    target_style: Style
+    facts: dict[str, Any]  # settings, dev BLEU, training time
+
+    def translate(self, text: TextSource, beam: int | None = None) -> list[str]:
+        """One line out for each line in. Blank lines stay blank."""
+        return [options[0].text for options in self.nbest(text, 1, beam)]
+
+    def nbest(
+        self, text: TextSource, count: int, beam: int | None = None
+    ) -> list[list[Hypothesis]]:
+        """Up to `count` translations of each line, best first. Long lines go in pieces."""
+        lines = self.source_style.to_tokens(read_text(text).lines)
+        pieces = [_pieces(split_tokens(line)) if line.strip() else [] for line in lines]
+        sentences = [" ".join(piece) for own in pieces for piece in own]
+        found = iter(self.translator.search(sentences, count, beam) if sentences else [])
+        results = []
+        for own in pieces:
+            lists = list(islice(found, len(own)))
+            joined = (
+                _joined([options[min(rank, len(options) - 1)] for options in lists], own)
+                for rank in range(max(map(len, lists), default=1))
+            )
+            results.append([replace(h, text=self.target_style.to_text(h.text)) for h in joined])
+        return results
+
+    def parts(self) -> store.Parts:
+        styles = {"source_style": self.source_style, "target_style": self.target_style}
+        return {**self.translator.parts(), **{name: s.parts() for name, s in styles.items()}}
+
+
+def load(folder: PathLike, device: str = "auto") -> Model:
+    """Open a model folder."""
+    manifest, parts = store.load(Path(folder))
+    if manifest.kind not in SYSTEMS:
+        raise MtlabError(f"{folder} is not a translation model: its kind is {manifest.kind}.")
+    family = SYSTEMS[manifest.kind].family
+    with store.checking(Path(folder)):
+        source, target = (Style.from_parts(parts[f"{side}_style"]) for side in ("source", "target"))
+        return Model(family.load(parts, device), source, target, manifest.facts)
+
+
+def _pieces(tokens: list[str]) -> list[list[str]]:
+    """Cut after a sentence if possible, else after a clause, else anywhere."""
+    pieces, start = [], 0
+    while len(tokens) - start > MAX_PIECE_TOKENS:
+        ends = range(start + MAX_PIECE_TOKENS, start + MAX_PIECE_TOKENS // 10, -1)
+        end = next((e for marks in _GOOD_CUTS for e in ends if tokens[e - 1] in marks), ends[0])
+        pieces.append(tokens[start:end])
+        start = end
+    return [*pieces, tokens[start:]]
+
+
+def _joined(parts: Sequence[Hypothesis], pieces: list[list[str]]) -> Hypothesis:
+    if len(parts) == 1:
+        return parts[0]
+    words: list[str] = []
+    links, read = [], 0
+    for part, piece in zip(parts, pieces, strict=True):
+        links += [(read + source, len(words) + target) for source, target in part.links]
+        words += split_tokens(part.text)
+        read += len(piece)
+    features = {
+        name: tuple(map(sum, zip(*(part.features[name] for part in parts), strict=True)))
+        for name in (parts[0].features if parts else ())
+    }
+    return Hypothesis(" ".join(words), sum(part.score for part in parts), features, tuple(links))

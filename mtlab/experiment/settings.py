@@ -1,0 +1,16 @@
+"""The settings of the word-based and phrase-based systems."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class WordSettings:
+    aligner: str = "agree"
+    order: int = 5
+    distortion_limit: int | None = None  # None: chosen on the dev set
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class PhraseSettings(WordSettings):
+    links: str | None = None  # a file of links for the training text, in place of the aligner

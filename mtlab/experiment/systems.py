@@ -1,0 +1,56 @@
+"""The table of translation systems."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, NamedTuple, Protocol, cast
+
+from mtlab.core.errors import MtlabError
+from mtlab.core.store import Parts
+from mtlab.core.translator import Translator
+from mtlab.experiment.settings import PhraseSettings, WordSettings
+from mtlab.experiment.workbench import Workbench
+from mtlab.neural.settings import NeuralSettings
+
+
+class Trained(NamedTuple):
+    translator: Translator
+    facts: dict[str, Any]
+
+
+class Family(Protocol):
+    """A module that trains and loads systems. It is imported only when one of them is used."""
+
+    def train(self, system: str, bench: Workbench, settings: Any) -> Trained: ...
+
+    def load(self, parts: Parts, device: str) -> Translator: ...
+
+
+class System(NamedTuple):
+    idea: str
+    module: str
+    settings: type
+
+    @property
+    def family(self) -> Family:
+        return cast(Family, importlib.import_module(f"mtlab.experiment.{self.module}"))
+
+    def configured(self, options: Mapping[str, Any]) -> Any:
+        names = [field.name for field in fields(self.settings)]
+        if unknown := sorted(options.keys() - set(names)):
+            raise MtlabError(f"Unknown setting {unknown[0]}. This system has {', '.join(names)}.")
+        return self.settings(**options)
+
+
+SYSTEMS = {
+    "word": System("Word-based noisy channel (Brown et al. 1990)", "statistical", WordSettings),
+    "phrase": System("Phrase-based, log-linear (Koehn et al. 2003)", "statistical", PhraseSettings),
+    "encdec": System("RNN encoder-decoder (Cho et al. 2014)", "neural", NeuralSettings),
+    "rnnsearch": System("RNN with attention (Bahdanau et al. 2014)", "neural", NeuralSettings),
+}
+
+
+def system_named(name: str) -> System:
+    if name not in SYSTEMS:
+        raise MtlabError(f"Unknown system {name}. Choose from {', '.join(SYSTEMS)}.")
+    return SYSTEMS[name]

@@ -1,0 +1,25 @@
+"""Translations as lines of text."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from mtlab.core.translator import Hypothesis
+
+
+def nbest_lines(lists: Sequence[Sequence[Hypothesis]], first_id: int = 0) -> Iterator[str]:
+    """Moses's format: `id ||| text ||| Name0= unweighted values ||| total`."""
+    for number, options in enumerate(lists, first_id):
+        for option in options:
+            features = " ".join(
+                " ".join([f"{name}=", *(f"{value:.6g}" for value in values)])
+                for name, values in option.features.items()
+            )
+            yield f"{number} ||| {option.text} ||| {features} ||| {option.score:.6g}"
+
+
+def side_by_side(sources: Sequence[str], outputs: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Each sentence through every system, then a blank line."""
+    columns = {"source": sources, **outputs}
+    width = max(map(len, columns))
+    for number in range(len(sources)):
+        yield from (f"{name:{width}}  {lines[number]}" for name, lines in columns.items())
+        yield ""
