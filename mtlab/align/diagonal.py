@@ -12,8 +12,8 @@ import numpy as np
 
 from mtlab.align.cells import CellIndex
 from mtlab.align.grids import Grid, Probabilities, length_of
-from mtlab.align.lexicon import Estimator, Lexicon, divided
 from mtlab.align.ibm1 import normalize_rows
+from mtlab.align.lexicon import Estimator, Lexicon, divided
 from mtlab.align.stage import Expectation, Side, Stage, Tables
 from mtlab.core.jit import helper, kernel
 from mtlab.core.lanes import LANES

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/mtlab compare -o runs/demo
+
+test: lint
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# On Linux, PyPI's torch brings gigabytes of CUDA, so without a GPU the CPU build goes in first:
+# from PyTorch's own index or, where that cannot be reached, from wherever pip is set to look.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+	    $(BIN)/pip install -q --retries 0 --timeout 15 --index-url $(TORCH_CPU_INDEX) 'torch==2.13.0+cpu' \
+	    || $(BIN)/pip install -q 'torch==2.13.0'; \
+	fi
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q -e '.[kenlm]' || echo "kenlm does not build here, so its tests are skipped."
+	touch $@

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtlab import GoldFormat, MtlabError, aer, evaluate
+from mtlab.metrics import bleu
+
+lines = st.lists(st.sampled_from("abc"), max_size=8).map(" ".join)
+
+
+@given(st.lists(st.tuples(lines, lines, lines), min_size=1, max_size=5), st.integers(1, 2))
+def test_statistics_and_score_equal_sacrebleu(rows, n_references):
+    hypotheses, *references = zip(*rows, strict=True)
+    references = references[:n_references]
+    expected = sacrebleu.corpus_bleu(hypotheses, references, tokenize="none")
+    sums = bleu.line_statistics([hypotheses], references)[0].sum(axis=0)
+    assert sums.tolist() == [expected.sys_len, expected.ref_len, *expected.counts, *expected.totals]
+    assert bleu.score(sums) == pytest.approx(expected.score)
+
+
+def test_command_gives_intervals_and_paired_tests(cli, write, short_pairs):
+    truth = short_pairs[1][:200]
+    worse = [line.replace("the", "a") for line in truth]
+    files = [write(*file) for file in [("worse", worse), ("copy", worse), ("[red]best", truth)]]
+    result = cli("bleu", "-r", files[2], *files, "--json")
+    report = json.loads(result.stdout)
+    baseline, copy, best = report["systems"]
+    assert baseline["bleu"] == pytest.approx(sacrebleu.corpus_bleu(worse, [truth]).score)
+    assert baseline["ci"][0] < baseline["bleu"] < baseline["ci"][1] < baseline["bleu"] + 6
+    assert (baseline["p_value"], copy["p_value"]) == (None, 1)
+    assert best["p_value"] < 0.01
+    assert "tok:13a" in report["signature"]
+    assert "identical" in result.stderr
+    assert "[red]best" in cli("bleu", "-r", files[2], "[red]best").stdout
+
+
+def test_one_changed_line_is_not_significant(short_pairs):
+    truth = short_pairs[1][:100]
+    first, second = ["x", *truth[1:]], [truth[0], "x", "x", *truth[3:]]
+    assert evaluate({"a": first, "b": second}, [truth]).systems[1].p_value > 0.2
+
+
+def test_japanese_references_are_scored_by_character():
+    result = evaluate({"a": ["私は毎朝公園を歩きます。"]}, [["私は毎朝公園を走ります。"]])
+    assert "tok:char" in result.signature
+    assert result.systems[0].bleu > 50
+
+
+def test_tokenised_output_draws_a_warning(notes):
+    evaluate({"a": ["It works ."]}, [["It works."]])
+    assert "looks tokenised" in notes[0]
+
+
+def test_aer_by_hand():
+    score = aer(["0-0 1-1 2?2 3p3"], ["0-0 2-2 4-4"])
+    assert (score.aer, score.precision, score.recall) == pytest.approx((40, 200 / 3, 50))
+    assert aer(["0-0 1?1"], ["0-0"]).aer == aer(["0-0 1?1"], ["0-0 1-1"]).aer == 0
+
+
+def test_short_gold_covers_the_last_pairs():
+    links = ["0-0", "1-1", "2-2", ""]
+    assert aer(["2-2"], links).aer == aer(["1-1"], links, GoldFormat(skip=1)).aer == 0
+    with pytest.raises(MtlabError, match="covers 2 pairs"):
+        aer(["0-0", "1-1"], ["0-0"])
+
+
+@pytest.mark.parametrize(
+    ("gold", "flag"),
+    [
+        (["1-3 2-1 3-5"] * 10, "--one-based"),
+        (["2-0 0-1 4-2"] * 10, "--transposed"),
+        (
+            [f"{n:04} {link} S" for n in range(1, 11) for link in ("1 3", "2 1", "3 5", "0 2")],
+            "--wpt",
+        ),
+    ],
+)
+def test_other_gold_formats_need_their_flag(cli, write, gold, flag):
+    files = write("gold", gold), write("links", ["0-2 1-0 2-4"] * 10)
+    assert flag in cli("aer", *files, fails=True).stderr
+    assert json.loads(cli("aer", *files, flag, "--json").stdout)["aer"] == 0
