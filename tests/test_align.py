@@ -124,7 +124,7 @@ def test_long_and_uneven_pairs_are_linked(model, cipher, notes):
 
 
 def test_a_pair_past_the_limit_is_refused():
-    with pytest.raises(mtlab.MtlabError, match="line 2: .* limit is 2,000"):
+    with pytest.raises(mtlab.MtlabError, match=r"line 2: .* limit is 2,000"):
         mtlab.align_words(["a", "a " * 2001], ["b", "b"])
 
 
@@ -157,12 +157,10 @@ def test_spelling_similarity_is_the_common_subsequence(first, second):
     assert similar_slots(Ragged.of([[0]]), [first], [second])[1].tolist() == pytest.approx(expected)
 
 
-def test_spelling_and_prefixes_link_words_seen_once():
-    links = mtlab.align_words(["Москва Париж 1999"], ["1999 Moskva Paris"]).links
-    assert links.pair(0) == [(0, 1), (1, 2), (2, 0)]
-    source, target = ["house", "garden"] * 20, ["talossa", "puutarha"] * 20
-    links = mtlab.align_words([*source, "houses gardens"], [*target, "puutarhat talossani"]).links
-    assert links.pair(40) == [(0, 1), (1, 0)]
+def test_spelling_and_prefixes_link_words_seen_once(cipher):
+    source = [*cipher[0], *["house", "garden"] * 20, "houses gardens", "Москва Париж 1999"]
+    target = [*cipher[1], *["talossa", "puutarha"] * 20, "puutarhat talossani", "1999 Moskva Paris"]
+    assert lines_of(mtlab.align_words(source, target))[-2:] == ["0-1 1-0", "0-1 1-2 2-0"]
 
 
 def naive_symmetrize(forward, reverse, method):

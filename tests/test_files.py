@@ -90,7 +90,7 @@ def test_a_failed_write_leaves_the_old_file(write):
 
 
 def test_pipes_and_the_c_locale():
-    script = f"'{sys.executable}' -m mtlab tokenize --lang ja -i <(yes 猫が好き。 | head -30000) | head -1"
+    script = f"'{sys.executable}' -m mtlab tokenize -i <(yes 猫が好き。 | head -30000) | head -1"
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     result = subprocess.run(["bash", "-c", script], capture_output=True, env=environment)
     assert (result.stdout.decode(), result.stderr) == ("猫 が 好き 。\n", b"")

@@ -1,6 +1,7 @@
 import math
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,3 +127,32 @@ def test_no_single_exchange_improves_the_word_classes(rows):
                 likelihood([*classes[:word], new, *classes[word + 1 :]])
                 < likelihood(classes) + 1e-6
             )
+
+
+def test_pruned_contexts_still_sum_to_one(cli, write, kenlm, tokenized_pairs):
+    text = tokenized_pairs[1]
+    cli("lm", "train", write("text", text), "-o", "lm.arpa", "--order", 3, "--prune", "0,1,2")
+    framed = [["<s>", *line.split(), "</s>"] for line in text]
+    counts = [
+        Counter(tuple(s[k : k + n]) for s in framed for k in range(len(s) - n + 1))
+        for n in (1, 2, 3)
+    ]
+    kept = [sum(count > limit for count in own.values()) for limit, own in enumerate(counts)]
+    assert read_arpa("lm.arpa").sizes == [kept[0] + 1, *kept[1:]]
+    model, words = kenlm.Model("lm.arpa"), [word.replace("<s>", "unseen") for (word,) in counts[0]]
+    for history in (" ".join(line.split()[:3]) for line in text[:20]):
+        scores = [list(model.full_scores(f"{history} {word}", eos=False))[-1][0] for word in words]
+        assert sum(10**score for score in scores) == pytest.approx(1, abs=1e-4)
+    assert (
+        "never falling"
+        in cli("lm", "train", "text", "-o", "x", "--prune", "0,2,1", fails=True).stderr
+    )
+
+
+def test_working_on_disk_in_small_jobs_gives_the_same_file(
+    cli, write, tokenized_pairs, monkeypatch
+):
+    cli("lm", "train", write("text", tokenized_pairs[1]), "-o", "whole")
+    monkeypatch.setattr("mtlab.core.ngrams._TOKENS_PER_JOB", 50)
+    cli("lm", "train", "text", "-o", "pieces", "--memory", 1e-6, "--threads", 3)
+    assert Path("pieces").read_bytes() == Path("whole").read_bytes()

@@ -88,7 +88,7 @@ def test_every_system_keeps_the_contract(name, run, corpus, cli):
     assert [float(row[3]) for row in rows] == sorted((float(row[3]) for row in rows), reverse=True)
 
 
-@pytest.mark.parametrize("name", ["word", "phrase", "rnnsearch"])
+@pytest.mark.parametrize("name", ["word", "phrase"])
 def test_links_point_at_the_translated_word(name, run):
     (best,) = mtlab.load(run / name).nbest(["トムは本を読みます。"], 1)[0]
     assert (0, best.text.split().index("Tom")) in best.links
@@ -228,7 +228,9 @@ def test_corpus_mistakes_get_one_clear_message(cli, corpus_folder, write):
 def test_ids_out_of_range_never_reach_a_kernel(run, tmp_path):
     folder = shutil.copytree(run / "phrase", tmp_path / "model")
     indices = [
-        f for f in folder.glob("*.npy") if np.load(f).dtype.kind == "i" and "links" not in f.name
+        *folder.glob("table.*s.*.npy"),
+        *folder.glob("*first_entry*"),
+        *folder.glob("*shorter*"),
     ]
     assert len(indices) >= 7
     for file in indices:

@@ -5,7 +5,7 @@ product passes a threshold. Beyond the paper:
 
 - A word's translations back off to those of its first 5, 4 and 3 letters, then to word frequency.
 - Words that are spelt alike get a pseudo-count.
-- A word that is seldom linked has less than all its probability to give, as under a fertility model.
+- A word that is seldom linked gives out less probability, as under a fertility model.
 - Jumps depend on the frequent word that they leave and on the one that they generate.
 - The last words of the two sentences attract each other.
 

@@ -4,20 +4,18 @@ Each pair of words that occur together gets a slot once. All models and both dir
 read and write parameters by slot, with no hashing.
 """
 
-import tempfile
 import threading
 import weakref
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import platformdirs
 
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
 from mtlab.core.jit import kernel
 from mtlab.core.lanes import LANES
-from mtlab.core.memory import memory_budget
+from mtlab.core.memory import memory_budget, scratch_file
 from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.threads import parallel_map, thread_count
 
@@ -56,9 +54,7 @@ class CellIndex:
                 self._slots = whole.slots(self.partners, task)
                 return
             del whole
-            # Not the system's temporary folder, which may itself be memory.
-            folder = platformdirs.user_cache_path("mtlab", ensure_exists=True)
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+            self._file = scratch_file()
             weakref.finalize(self, self._file.close)
             for first, last in even_spans(self._starts, n_cells // room + 1):
                 self._file.write(_Occurrences(bitext, first, last).slots(self.partners, task).data)

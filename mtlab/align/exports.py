@@ -9,7 +9,7 @@ import numpy as np
 
 from mtlab.align.api import Alignment
 from mtlab.align.training import Iteration
-from mtlab.core.ngrams import group
+from mtlab.core.grouping import group
 
 
 class Entry(NamedTuple):

@@ -64,7 +64,7 @@ class Lexicon:
 
     @staticmethod
     def from_parts(parts: Parts, n_source_words: int, n_target_words: int) -> "Lexicon":
-        partners = checked_ragged(parts["partners"], n_target_words)
+        partners = checked_ragged(parts["partners"], n_target_words, n_target_words)
         checked_numbers(partners.offsets, n_source_words + 1)
         columns = 1 if parts["counts"].shape[1] == 1 else 2
         return Lexicon(

@@ -5,9 +5,8 @@ import click
 
 from mtlab.align.names import MODELS, SYMMETRIZATIONS
 from mtlab.cli.aer import gold_options
-from mtlab.cli.common import PATH, POSITIVE, common, emit, options, show
+from mtlab.cli.common import PATH, POSITIVE, common, emit, memory_option, options, show
 from mtlab.core import clock, progress
-from mtlab.core.memory import using_memory
 
 if TYPE_CHECKING:
     from mtlab.align.api import Alignment
@@ -48,7 +47,7 @@ def _iterations(context: click.Context, option: click.Parameter, text: str) -> d
 @options(*(click.option(f"--{name}", type=PATH, help=text) for name, text in _EXPORTS.items()))
 @click.option("--show", "shown", type=POSITIVE, multiple=True, help="Draw this line's links.")
 @click.option("--trace", is_flag=True, help="Show the translation table after each iteration.")
-@click.option("--memory", type=click.FloatRange(0, min_open=True), help="A budget, in GB.")
+@memory_option
 @common
 def command(
     source: str, target: str | None, memory: float | None, encoding: str, **flags: Any
@@ -60,6 +59,7 @@ def command(
     `--model all --gold FILE` compares the models.
     """
     from mtlab.align.api import read_bitext
+    from mtlab.core.memory import using_memory
     from mtlab.metrics.aer import GoldFormat, read_gold
 
     _check(flags, source, target)

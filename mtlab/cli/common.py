@@ -18,6 +18,12 @@ Decorator = Callable[[Command], Command]
 POSITIVE = click.IntRange(min=1)
 PATH = click.Path(readable=False)  # for shell completion: the library reports what is wrong
 
+memory_option = click.option(
+    "--memory",
+    type=click.FloatRange(0, min_open=True),
+    help="A budget in GB, past which work goes to disk.",
+)
+
 
 def options(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)

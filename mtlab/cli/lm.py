@@ -2,7 +2,11 @@ import json
 
 import click
 
-from mtlab.cli.common import PATH, common, emit
+from mtlab.cli.common import PATH, common, emit, memory_option
+
+
+def _counts(context: click.Context, option: click.Parameter, text: str) -> list[int]:
+    return [click.INT(count, option, context) for count in text.replace(",", " ").split()]
 
 
 @click.group()
@@ -14,14 +18,22 @@ def command() -> None:
 @click.argument("text", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, help="The ARPA file to write.")
 @click.option("--order", type=click.IntRange(1, 6), default=5, show_default=True)
+@click.option(
+    "--prune", default="0", callback=_counts, help="Drop n-grams this rare, by order: 0,0,1."
+)
+@memory_option
 @common
-def train(text: str, output: str, order: int, encoding: str) -> None:
+def train(
+    text: str, output: str, order: int, prune: list[int], memory: float | None, encoding: str
+) -> None:
     """Estimate a modified Kneser-Ney model."""
+    from mtlab.core.memory import using_memory
     from mtlab.lm.api import train_lm
     from mtlab.text.files import refuse_overwriting
 
     refuse_overwriting(output, text)
-    train_lm(text, output, order=order, encoding=encoding)
+    with using_memory(memory):
+        train_lm(text, output, order=order, prune=prune, encoding=encoding)
 
 
 @command.command()

@@ -14,6 +14,8 @@ _COMMANDS = {
     "train-phrase": "Train and tune a phrase-based translator.",
     "train-nmt": "Train a neural translator.",
     "translate": "Translate text with a model, or with all models of a comparison.",
+    "lookup": "Show a phrase's translations in a model's table.",
+    "export": "Write a phrase-based model as files that Moses runs.",
     "bleu": "Score translations, with intervals and paired tests.",
     "align": "Link the words of parallel text.",
     "symmetrize": "Combine the link files of two directions.",

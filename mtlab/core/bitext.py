@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.links import Links
+from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Array, Ragged
 from mtlab.core.vocab import Vocab
 
@@ -19,8 +20,8 @@ class Bitext(NamedTuple):
     @staticmethod
     def of(source_lines: Sequence[str], target_lines: Sequence[str]) -> "Bitext":
         """From tokenised lines."""
-        source_vocab, source = Vocab.build(source_lines)
-        target_vocab, target = Vocab.build(target_lines)
+        source_vocab, source = number_words(source_lines)
+        target_vocab, target = number_words(target_lines)
         return Bitext(source, target, source_vocab, target_vocab)
 
     @property

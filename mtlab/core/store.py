@@ -11,14 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array, Ragged
 
 FORMAT = 1
+RUN = "run"  # the kind of a comparison's folder
 MANIFEST = "mtlab.json"
 _CONTENTS = "contents.json"
 _ARRAY = "$array"
+_CHECKED_AT_ONCE = 1 << 16
 
 Parts = Mapping[str, Any]
 """Nested dictionaries whose leaves are arrays or JSON values."""
@@ -63,7 +66,7 @@ def is_current(folder: Path, recipe: str, replace: bool) -> bool:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise MtlabError(f"{folder} exists and mtlab did not make it. Choose another output.")
         return False
-    if manifest.kind == "run":
+    if manifest.kind == RUN:
         raise MtlabError(f"{folder} holds a comparison. Choose another output.")
     if manifest.recipe != recipe and not replace:
         raise MtlabError(
@@ -121,22 +124,36 @@ def checked_ids(ids: Array, below: int, lowest: int = 0) -> Array:
     """Kernels do not check bounds, so every stored index passes through here."""
     if ids.dtype.kind != "i" or ids.ndim != 1:
         raise ValueError("an array of ids has the wrong type")
-    if len(ids) and not (ids.min() >= lowest and ids.max() < below):
-        raise ValueError("an id is out of range")
+    for start in range(0, len(ids), _CHECKED_AT_ONCE):  # in pieces that stay in the cache
+        piece = ids[start : start + _CHECKED_AT_ONCE]
+        if piece.min() < lowest or piece.max() >= below:
+            raise ValueError("an id is out of range")
     return ids
 
 
-def checked_ragged(parts: Parts, below: int) -> Ragged:
-    rows = Ragged(checked_ids(parts["values"], below), parts["offsets"])
-    checked_ids(rows.lengths, len(rows.values) + 1)
-    if rows.offsets[0] != 0 or rows.offsets[-1] != len(rows.values):
+def checked_offsets(offsets: Array, total: int, longest: int, shortest: int = 0) -> Array:
+    checked_shape(offsets, np.int64, len(offsets))
+    for start in range(0, len(offsets), _CHECKED_AT_ONCE):
+        checked_ids(np.diff(offsets[start : start + _CHECKED_AT_ONCE + 1]), longest + 1, shortest)
+    if offsets[0] != 0 or offsets[-1] != total:
         raise ValueError("rows do not cover their values")
-    return rows
+    return offsets
+
+
+def checked_ragged(parts: Parts, below: int, longest: int) -> Ragged:
+    values = checked_ids(parts["values"], below)
+    return Ragged(values, checked_offsets(parts["offsets"], len(values), longest))
+
+
+def checked_shape(array: Array, dtype: DTypeLike, *shape: int) -> Array:
+    if array.shape != shape or array.dtype != dtype:
+        raise ValueError("an array has the wrong shape or type")
+    return array
 
 
 def checked_numbers(numbers: Array, *shape: int) -> Array:
-    if numbers.shape != shape or not np.isfinite(numbers).all():
-        raise ValueError("an array has the wrong shape or a value that is not finite")
+    if not np.isfinite(checked_shape(numbers, numbers.dtype, *shape)).all():
+        raise ValueError("an array holds a value that is not finite")
     return numbers
 
 

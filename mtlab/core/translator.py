@@ -2,10 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mtlab.core.links import Link
 from mtlab.core.store import Parts
+
+
+class Phrase(NamedTuple):
+    start: int  # in the source tokens
+    end: int
+    source: str
+    target: str
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,7 @@ class Hypothesis:
     score: float = 0.0
     features: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     links: tuple[Link, ...] = ()
+    phrases: tuple[Phrase, ...] = ()  # in the order of the translation
 
 
 class Translator(Protocol):

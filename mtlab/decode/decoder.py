@@ -1,26 +1,28 @@
 """A table, a language model and weights, as a `Translator`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
 
 from mtlab.core.errors import MtlabError
-from mtlab.core.links import Link
-from mtlab.core.ragged import Array
+from mtlab.core.ragged import Array, Ragged
 from mtlab.core.store import Parts, checked_numbers
 from mtlab.core.threads import chunks, parallel_map
-from mtlab.core.translator import Hypothesis
-from mtlab.core.vocab import Vocab, split_tokens
+from mtlab.core.translator import Hypothesis, Phrase
+from mtlab.core.vocab import UNKNOWN, Vocab, split_tokens
 from mtlab.decode.features import Model, layout, starting_weights
+from mtlab.decode.languages import MAX_MODELS, LanguageModel
 from mtlab.decode.nbest import NBest, best_paths
 from mtlab.decode.options import COPY, collect_options
 from mtlab.decode.stacks import MAX_DISTORTION_LIMIT, Limits, search
-from mtlab.lm.model import NgramModel
-from mtlab.phrase.table import PhraseTable
+from mtlab.phrase.scoring import MAX_TRANSLATIONS
+from mtlab.phrase.table import MAX_PHRASE_LENGTH, PhraseTable
 
 DEFAULT_BEAM = 100
 _POPS_PER_HYPOTHESIS = 4
-_OPTIONS_PER_SPAN = 20
 _SENTENCES_PER_JOB = 8
 
 
@@ -29,87 +31,131 @@ class Decoder:
     source_vocab: Vocab
     target_vocab: Vocab
     table: PhraseTable
-    lm: NgramModel
+    lms: list[LanguageModel]
     weights: Array
     distortion_limit: int
+    table_limit: int = 20  # translations tried for each source phrase
 
     def __post_init__(self) -> None:
         if not 0 <= self.distortion_limit <= MAX_DISTORTION_LIMIT:
             raise MtlabError(f"The distortion limit must be from 0 to {MAX_DISTORTION_LIMIT}.")
 
+    @cached_property
+    def places(self) -> dict[str, slice]:
+        """Of each feature in a vector."""
+        return {name: place for name, (place, _) in layout(self.table, len(self.lms)).items()}
+
     def search(
         self, sentences: Sequence[str], nbest: int, beam: int | None
     ) -> list[list[Hypothesis]]:
-        vocab = self.output_vocab(sentences)
-        places = layout(self.table)
+        copied = self.new_words(sentences)
+        lists = self.decode(sentences, copied, nbest, beam)
         return [
-            [
-                Hypothesis(
-                    " ".join(vocab.decode(best.words.row(rank))),
-                    float(best.scores[rank]),
-                    {name: tuple(vector[place]) for name, (place, _) in places.items()},
-                    self._links(options[best.options.row(rank)]),
-                )
-                for rank, vector in enumerate(best.features.tolist())
-            ]
-            for best, options in self.decode(sentences, vocab, nbest, beam)
+            [self._hypothesis(split_tokens(line), best, rank) for rank in range(len(best.scores))]
+            for line, best in zip(sentences, lists, strict=True)
         ]
 
-    def output_vocab(self, lines: Sequence[str]) -> Vocab:
-        """The target vocabulary, then the other words of `lines`, which may be copied."""
+    def new_words(self, lines: Sequence[str]) -> Vocab:
+        """The words that the target vocabulary lacks. As output, they are numbered after it."""
         words = (word for line in lines for word in split_tokens(line))
-        return self.target_vocab.extended(words)
+        return Vocab(dict.fromkeys(word for word in words if word not in self.target_vocab.ids))
+
+    def output_ids(self, lines: Sequence[str], new_words: Vocab) -> Ragged:
+        known, new = self.target_vocab.encode(lines), new_words.encode(lines)
+        ids = np.where(known.values == UNKNOWN, new.values + len(self.target_vocab), known.values)
+        return Ragged(ids, known.offsets)
 
     def decode(
-        self, sentences: Sequence[str], vocab: Vocab, nbest: int, beam: int | None = None
-    ) -> Iterator[tuple[NBest, Array]]:
-        """Each sentence's translations as ids in an `output_vocab`, and the options they name."""
-        model = Model(self.table, self.lm.lookup, self._lm_word, self.weights)
-        beam = beam or DEFAULT_BEAM
+        self, sentences: Sequence[str], new_words: Vocab, nbest: int, beam: int | None = None
+    ) -> Iterator[NBest]:
+        """Each sentence's translations, as `output_ids`."""
+        beam, model = beam or DEFAULT_BEAM, self._model
         limits = Limits(self.distortion_limit, beam, _POPS_PER_HYPOTHESIS * beam)
-        source, copies = self.source_vocab.encode(sentences), vocab.encode(sentences)
+        source, copies = self.source_vocab.encode(sentences), self.output_ids(sentences, new_words)
 
-        def translate(number: int) -> tuple[NBest, Array]:
+        def translate(number: int) -> NBest:
             options = collect_options(
-                model, source.row(number), copies.row(number), _OPTIONS_PER_SPAN
+                model, source.row(number), copies.row(number), self.table_limit
             )
             nodes, goal = search(model, options, limits)
-            return best_paths(model, options.all, nodes, goal, nbest), options.all
+            return best_paths(model, options.all, nodes, goal, nbest)
 
         jobs = chunks(len(sentences), _SENTENCES_PER_JOB)
         for results in parallel_map(lambda span: list(map(translate, range(*span))), jobs):
             yield from results
+
+    def look_up(self, tokens: Sequence[str]) -> list[tuple[str, list[float]]]:
+        """A phrase's translations with their table scores, in the order that search tries them."""
+        if not 0 < len(tokens) <= MAX_PHRASE_LENGTH:
+            return []
+        ids = self.source_vocab.lookup(tokens)
+        options = collect_options(self._model, ids, np.zeros_like(ids), MAX_TRANSLATIONS)
+        entries = options.all["entry"][slice(*options.spans[0, len(tokens)])]
+        return [
+            (
+                " ".join(self.target_vocab.decode(self.table.targets.row(entry))),
+                np.exp(self.table.scores[entry]).tolist(),
+            )
+            for entry in entries[entries != COPY]
+        ]
+
+    def shares(self, hypothesis: Hypothesis) -> dict[str, float]:
+        """What each feature adds to the score."""
+        shares = {
+            n: float(self.weights[at] @ hypothesis.features[n]) for n, at in self.places.items()
+        }
+        copies = round(hypothesis.score - sum(shares.values()))
+        return shares | ({"UnknownWordPenalty0": copies} if copies else {})
 
     def parts(self) -> Parts:
         return {
             "source_words": self.source_vocab.words,
             "target_words": self.target_vocab.words,
             "table": self.table.parts(),
-            "lm": self.lm.parts(),
-            "weights": {n: self.weights[at].tolist() for n, (at, _) in layout(self.table).items()},
+            "lms": {f"LM{number}": lm.parts() for number, lm in enumerate(self.lms)},
+            "weights": {name: self.weights[place].tolist() for name, place in self.places.items()},
             "distortion_limit": self.distortion_limit,
         }
 
     @staticmethod
     def from_parts(parts: Parts) -> "Decoder":
         source_vocab, target_vocab = Vocab(parts["source_words"]), Vocab(parts["target_words"])
-        table = PhraseTable.from_parts(parts["table"], len(source_vocab), len(target_vocab))
-        weights = starting_weights(table)
-        for name, (place, _) in layout(table).items():
-            weights[place] = parts["weights"][name]
-        lm, limit = NgramModel.from_parts(parts["lm"]), int(parts["distortion_limit"])
+        if not 1 <= len(parts["lms"]) <= MAX_MODELS:
+            raise ValueError("the number of language models is wrong")
+        # Checking a large model is bound by memory speed, so its parts are checked side by side.
+        checks: list[Callable[[], Any]] = [
+            partial(PhraseTable.from_parts, parts["table"], len(source_vocab), len(target_vocab)),
+            *(partial(LanguageModel.from_parts, lm, target_vocab) for lm in parts["lms"].values()),
+        ]
+        table, *lms = parallel_map(lambda check: check(), checks)
+        weights = starting_weights(table, len(lms))
+        for name, (place, _) in layout(table, len(lms)).items():
+            weights[place] = checked_numbers(np.array(parts["weights"][name]), len(weights[place]))
         return Decoder(
-            source_vocab, target_vocab, table, lm, checked_numbers(weights, len(weights)), limit
+            source_vocab, target_vocab, table, lms, weights, int(parts["distortion_limit"])
         )
 
     @cached_property
-    def _lm_word(self) -> Array:
-        return self.lm.word_ids(self.target_vocab)
+    def _model(self) -> Model:
+        lookups = tuple(lm.lookup for lm in (self.lms * MAX_MODELS)[:MAX_MODELS])
+        ids = np.stack([lm.ids for lm in self.lms])
+        return Model(self.table, len(self.lms), lookups, ids, self.weights)
 
-    def _links(self, chosen: Array) -> tuple[Link, ...]:
-        links, written = [], 0
-        for start, entry, length in chosen[["start", "entry", "length"]].tolist():
-            inner = [(0, 0)] if entry == COPY else self.table.entry_links(entry)
-            links += [(start + source, written + target) for source, target in inner]
-            written += length
-        return tuple(sorted(links))
+    def _hypothesis(self, source: list[str], best: NBest, rank: int) -> Hypothesis:
+        words: list[str] = []
+        links, phrases = [], []
+        for start, end, entry in best.steps.row(rank).tolist():
+            is_copy = entry == COPY
+            own = (
+                source[start:end]
+                if is_copy
+                else self.target_vocab.decode(self.table.targets.row(entry))
+            )
+            inner = ((0, 0),) if is_copy else self.table.entry_links(entry)
+            links += [(start + i, len(words) + j) for i, j in inner]
+            phrases.append(Phrase(start, end, " ".join(source[start:end]), " ".join(own)))
+            words += own
+        vector = best.features[rank].tolist()
+        features = {name: tuple(vector[place]) for name, place in self.places.items()}
+        score = float(best.scores[rank])
+        return Hypothesis(" ".join(words), score, features, tuple(sorted(links)), tuple(phrases))

@@ -12,7 +12,7 @@ import numpy as np
 from mtlab.core.bits import mixed
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, Ragged
-from mtlab.decode.features import LM, Model, add_features
+from mtlab.decode.features import Model, add_features, lm_feature
 from mtlab.decode.heap import pop, push
 from mtlab.decode.stacks import NONE
 from mtlab.phrase.table import MAX_PHRASE_LENGTH
@@ -22,7 +22,7 @@ _PATHS_PER_TRANSLATION = 20  # many paths spell the same words
 
 class NBest(NamedTuple):
     words: Ragged
-    options: Ragged  # in the order of the translation
+    steps: Ragged  # rows of (source start, end, table entry), in the order of the translation
     features: Array
     scores: Array
 
@@ -31,12 +31,12 @@ def best_paths(model: Model, options: Array, nodes: Array, goal: int, count: int
     n_source = nodes[goal]["gap"]
     best = NBest(
         Ragged(np.empty(count * n_source * MAX_PHRASE_LENGTH, np.int32), np.zeros(count + 1, int)),
-        Ragged(np.empty(count * n_source, np.int32), np.zeros(count + 1, int)),
+        Ragged(np.empty((count * n_source, 3), np.int32), np.zeros(count + 1, int)),
         np.zeros((count, len(model.weights))),
         np.zeros(count),
     )
     found = _enumerate(model, options, nodes, goal, best)
-    words, chosen = best.words.slice(0, found), best.options.slice(0, found)
+    words, chosen = best.words.slice(0, found), best.steps.slice(0, found)
     return NBest(words, chosen, best.features[:found], best.scores[:found])
 
 
@@ -118,11 +118,13 @@ def _write_words(options: Array, nodes: Array, path: Array, words: Ragged, row: 
 def _write_features(
     model: Model, options: Array, nodes: Array, path: Array, best: NBest, row: int
 ) -> None:
-    end = best.options.offsets[row]
+    end = best.steps.offsets[row]
     for step in range(len(path) - 2, -1, -1):
         node, before = nodes[path[step]], options[nodes[path[step + 1]].option]
         add_features(model, before, options[node.option], best.features[row])
-        best.features[row, LM] += node.lm_score
-        best.options.values[end] = node.option
+        for lm in range(model.n_lms):
+            best.features[row, lm_feature(model, lm)] += node.lm_scores[lm]
+        option, step_row = options[node.option], best.steps.values[end]
+        step_row[0], step_row[1], step_row[2] = option.start, option.end, option.entry
         end += 1
-    best.options.offsets[row + 1] = end
+    best.steps.offsets[row + 1] = end

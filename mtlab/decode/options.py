@@ -7,15 +7,15 @@ import numpy as np
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import (
-    LM,
-    LN_10,
     PHRASE_PENALTY,
     TRANSLATION,
     UNKNOWN_WORD_SCORE,
     WORD_PENALTY,
     Model,
+    lm_feature,
+    score_words,
 )
-from mtlab.lm.model import NO_CONTEXT, UNK, score_word
+from mtlab.lm.model import NO_CONTEXT
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, find_entries
 
 COPY = -1  # the entry of an option that copies an unknown word
@@ -26,7 +26,6 @@ OPTION = np.dtype(
         ("entry", "i4"),
         ("length", "i4"),
         ("words", "i4", MAX_PHRASE_LENGTH),
-        ("lm_words", "i4", MAX_PHRASE_LENGTH),
         ("reordering", "f4", 2 * N_ORIENTATIONS),  # weighted
         ("score", "f8"),  # of the features that need no context
         ("estimate", "f8"),  # the same, plus the language model without context
@@ -104,12 +103,10 @@ def _describe(model: Model, entry: int, copy: int, option: np.record) -> None:
         for feature in range(n_scores):
             option.score += weights[TRANSLATION + feature] * table.scores[entry, feature]
     option.score += weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * option.length
-    state, option.estimate = NO_CONTEXT, option.score
-    for k in range(option.length):
-        word = option.words[k]
-        option.lm_words[k] = model.lm_word[word] if word < len(model.lm_word) else UNK
-        log_prob, state = score_word(model.lm, state, option.lm_words[k])
-        option.estimate += weights[LM] * LN_10 * log_prob
+    option.estimate = option.score
+    for lm in range(model.n_lms):
+        log_prob, _ = score_words(model, lm, np.int64(NO_CONTEXT), option, False)
+        option.estimate += weights[lm_feature(model, lm)] * log_prob
 
 
 @helper

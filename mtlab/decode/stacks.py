@@ -12,10 +12,11 @@ import numpy as np
 from mtlab.core.bits import count_bits, lowest_bit, mixed
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
-from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
+from mtlab.decode.features import DISTORTION, Model, lm_feature, orientation, score_words
 from mtlab.decode.heap import pop, push
+from mtlab.decode.languages import MAX_MODELS
 from mtlab.decode.options import Options
-from mtlab.lm.model import END, score_word
+from mtlab.lm.model import START
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS
 
 MAX_DISTORTION_LIMIT = 50  # coverage past the first gap must fit one integer
@@ -26,8 +27,8 @@ NODE = np.dtype(
         ("future", "f8"),  # the estimate for the words still uncovered
         ("covered", "i8"),  # bit k: whether word `gap + k` is covered
         ("gap", "i4"),  # the first uncovered word
-        ("lm_state", "i4"),
-        ("lm_score", "f4"),  # of this node's option
+        ("lm_states", "i4", MAX_MODELS),
+        ("lm_scores", "f4", MAX_MODELS),  # of this node's option
         ("option", "i4"),
         ("previous", "i4"),
         ("rival", "i4"),  # the next of the worse nodes that were recombined with this one
@@ -69,7 +70,9 @@ def search(model: Model, options: Options, limits: Limits) -> tuple[Array, int]:
 def _search(model: Model, options: Options, limits: Limits, work: _Workspace, nodes: Array) -> int:
     n, first = len(options.spans), nodes[0]
     first.score, first.future, first.covered, first.gap = 0, options.future[0, n], 0, 0
-    first.lm_state, first.option, first.previous, first.rival = model.lm.start, 0, NONE, NONE
+    first.option, first.previous, first.rival = 0, NONE, NONE
+    for lm in range(model.n_lms):
+        first.lm_states[lm] = START
     work.stacks[0, 0], work.sizes[0], n_nodes = 0, 1, 1
     for covered in range(1, n + 1):
         waiting = 0
@@ -162,31 +165,34 @@ def _extend(model: Model, options: Options, previous: np.record, node: np.record
     closed = lowest_bit(~(previous.covered | span))
     node.gap, node.covered = previous.gap + closed, (previous.covered | span) >> closed
     node.future = _future_after(options, previous, option.start, option.end)
-    total, state = 0.0, int(previous.lm_state)
+    node.score, node.rival = previous.score + option.score, NONE
     is_complete = node.gap == len(options.spans)
-    for k in range(option.length + is_complete):
-        word = option.lm_words[k] if k < option.length else END
-        log_prob, state = score_word(model.lm, state, word)
-        total += log_prob
-    node.lm_state, node.lm_score, node.rival = state, LN_10 * total, NONE
-    node.score = previous.score + option.score + model.weights[LM] * node.lm_score
+    for lm in range(model.n_lms):
+        log_prob, state = score_words(
+            model, lm, np.int64(previous.lm_states[lm]), option, is_complete
+        )
+        node.lm_scores[lm], node.lm_states[lm] = log_prob, state
+        node.score += model.weights[lm_feature(model, lm)] * log_prob
     node.score += _transition(model, options.all[previous.option], option)
 
 
 @helper
-def _state(model: Model, options: Options, node: np.record) -> tuple[int, int]:
-    """All that later scores depend on, as two integers."""
+def _state(model: Model, options: Options, node: np.record) -> tuple[int, int, int]:
+    """All that later scores depend on."""
     if node.gap == len(options.spans):
-        return 0, 0
+        return 0, 0, 0
     last = node.option if model.table.reordering.shape[1] else options.all[node.option].end
+    histories = 0
+    for lm in range(model.n_lms):
+        histories = histories << 32 | node.lm_states[lm] + 1
     # Within one stack, the covered words past the gap also tell where the gap is.
-    return node.covered, np.int64(node.lm_state) << 32 | last
+    return node.covered, histories, np.int64(last)
 
 
 @helper
 def _recombine(model: Model, options: Options, nodes: Array, number: int, by_state: Array) -> None:
     state, mask = _state(model, options, nodes[number]), len(by_state) - 1
-    at = mixed(mixed(0, state[0]), state[1]) & mask
+    at = mixed(mixed(mixed(0, state[0]), state[1]), state[2]) & mask
     while by_state[at] != NONE and _state(model, options, nodes[by_state[at]]) != state:
         at = (at + 1) & mask
     holder = by_state[at]

@@ -9,7 +9,7 @@ from mtlab import __version__
 from mtlab.core import clock, progress, store
 from mtlab.core.errors import MtlabError
 from mtlab.core.threads import thread_count
-from mtlab.experiment.model import Model, load
+from mtlab.experiment.model import is_run, load
 from mtlab.experiment.systems import SYSTEMS, system_named
 from mtlab.experiment.training import ensure_trained
 from mtlab.experiment.workbench import Workbench
@@ -18,8 +18,6 @@ from mtlab.report.comparison import Comparison, Costs
 from mtlab.report.html import render_report
 from mtlab.text.corpus import Corpus, open_corpus
 from mtlab.text.files import PathLike, read_text, write_lines
-
-RUN = "run"
 
 
 def compare(
@@ -65,28 +63,15 @@ def compare(
     result = Comparison(corpus, evaluation, outputs, costs, failures, setup, run / "report.html")
     write_lines(run / "results.json", [json.dumps(result.as_json(), indent=2, ensure_ascii=False)])
     write_lines(result.report_path, [render_report(result)])
-    store.write_manifest(run, store.Manifest(RUN, "", {"systems": list(outputs)}))
+    store.write_manifest(run, store.Manifest(store.RUN, "", {"systems": list(outputs)}))
     return result
-
-
-def is_run(folder: PathLike) -> bool:
-    manifest = store.read_manifest(Path(folder))
-    return manifest is not None and manifest.kind == RUN
-
-
-def load_run(folder: PathLike, device: str = "auto") -> dict[str, Model]:
-    """The models of a finished comparison, by name."""
-    manifest = store.read_manifest(Path(folder))
-    if manifest is None or not manifest.facts.get("systems"):
-        raise MtlabError(f"{folder} holds no finished comparison. Run mtlab compare first.")
-    return {name: load(Path(folder, Path(name).name), device) for name in manifest.facts["systems"]}
 
 
 def _claim(run: Path) -> None:
     if run.exists() and not is_run(run) and (not run.is_dir() or any(run.iterdir())):
         raise MtlabError(f"{run} exists and is not a comparison. Choose another output with -o.")
     run.mkdir(parents=True, exist_ok=True)
-    store.write_manifest(run, store.Manifest(RUN, "", {"systems": []}))
+    store.write_manifest(run, store.Manifest(store.RUN, "", {"systems": []}))
 
 
 def _tested(name: str, folder: Path, corpus: Corpus, device: str) -> tuple[list[str], Costs]:

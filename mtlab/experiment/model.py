@@ -53,7 +53,11 @@ class Model:
 
 
 def load(folder: PathLike, device: str = "auto") -> Model:
-    """Open a model folder."""
+    """Open a model folder, or a `moses.ini`, whose tokens go in and out as they are."""
+    if Path(folder).is_file():
+        from mtlab.decode.moses import read_moses
+
+        return Model(read_moses(Path(folder)), Style(), Style(), {})
     manifest, parts = store.load(Path(folder))
     if manifest.kind not in SYSTEMS:
         raise MtlabError(f"{folder} is not a translation model: its kind is {manifest.kind}.")
@@ -61,6 +65,19 @@ def load(folder: PathLike, device: str = "auto") -> Model:
     with store.checking(Path(folder)):
         source, target = (Style.from_parts(parts[f"{side}_style"]) for side in ("source", "target"))
         return Model(family.load(parts, device), source, target, manifest.facts)
+
+
+def is_run(folder: PathLike) -> bool:
+    manifest = store.read_manifest(Path(folder))
+    return manifest is not None and manifest.kind == store.RUN
+
+
+def load_run(folder: PathLike, device: str = "auto") -> dict[str, Model]:
+    """The models of a finished comparison, by name."""
+    manifest = store.read_manifest(Path(folder))
+    if manifest is None or not manifest.facts.get("systems"):
+        raise MtlabError(f"{folder} holds no finished comparison. Run mtlab compare first.")
+    return {name: load(Path(folder, Path(name).name), device) for name in manifest.facts["systems"]}
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:
@@ -78,13 +95,16 @@ def _joined(parts: Sequence[Hypothesis], pieces: list[list[str]]) -> Hypothesis:
     if len(parts) == 1:
         return parts[0]
     words: list[str] = []
-    links, read = [], 0
+    links, phrases, read = [], [], 0
     for part, piece in zip(parts, pieces, strict=True):
         links += [(read + source, len(words) + target) for source, target in part.links]
+        phrases += [p._replace(start=read + p.start, end=read + p.end) for p in part.phrases]
         words += split_tokens(part.text)
         read += len(piece)
     features = {
         name: tuple(map(sum, zip(*(part.features[name] for part in parts), strict=True)))
         for name in (parts[0].features if parts else ())
     }
-    return Hypothesis(" ".join(words), sum(part.score for part in parts), features, tuple(links))
+    return Hypothesis(
+        " ".join(words), sum(part.score for part in parts), features, tuple(links), tuple(phrases)
+    )

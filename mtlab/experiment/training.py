@@ -1,5 +1,7 @@
 """Training one system into a model folder."""
 
+import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -7,11 +9,12 @@ from typing import Any
 
 from mtlab import __version__
 from mtlab.core import progress, store
+from mtlab.core.errors import MtlabError
 from mtlab.experiment.model import Model, load
 from mtlab.experiment.systems import system_named
 from mtlab.experiment.workbench import Workbench
 from mtlab.text.corpus import Corpus
-from mtlab.text.files import PathLike, read_text
+from mtlab.text.files import PathLike
 
 
 def train(
@@ -28,7 +31,9 @@ def ensure_trained(
 ) -> bool:
     """Returns whether there was anything to do."""
     system = system_named(name)
-    settings = system.configured(options)
+    settings = system.configured(
+        {n: os.fspath(v) if isinstance(v, Path) else v for n, v in options.items()}
+    )
     recipe = store.digest(__version__, name, bench.corpus.training_digest, _contents(settings))
     if store.is_current(folder, recipe, replace):
         return False
@@ -48,9 +53,12 @@ def ensure_trained(
 
 
 def _contents(settings: Any) -> dict[str, Any]:
-    """What the settings mean for the model: files by their text, and the device not at all."""
+    """What the settings mean for the model: files by their content, and the device not at all."""
     values = asdict(settings)
     values.pop("device", None)
-    if values.get("links"):
-        values["links"] = read_text(values["links"]).lines
+    for name in filter(values.get, ("links", "mono", "lm")):
+        if not Path(values[name]).is_file():
+            raise MtlabError(f"--{name} {values[name]}: no such file. It cannot be a pipe.")
+        with Path(values[name]).open("rb") as file:
+            values[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return values

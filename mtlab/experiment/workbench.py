@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mtlab import __version__
 from mtlab.core import clock, progress, store
-from mtlab.core.bitext import Bitext
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Links
 from mtlab.text.corpus import Corpus, Split
 from mtlab.text.style import Style
 
 if TYPE_CHECKING:
-    from mtlab.lm.model import NgramModel
+    from mtlab.core.bitext import Bitext
+    from mtlab.decode.languages import LanguageModel
 
 MAX_TOKENS = 400
 
@@ -46,7 +46,9 @@ class Workbench:
             parts["kept"],
         )
 
-    def bitext(self) -> Bitext:
+    def bitext(self) -> "Bitext":
+        from mtlab.core.bitext import Bitext
+
         train = self.tokenized().train
         self._bitext = self._bitext or Bitext.of(*train)
         return self._bitext
@@ -67,14 +69,16 @@ class Workbench:
             raise MtlabError(f"The saved links in {self.folder} are damaged. Delete that folder.")
         return links
 
-    def language_model(self, order: int) -> "NgramModel":
+    def language_model(self, order: int) -> "LanguageModel":
+        from mtlab.decode.languages import LanguageModel
         from mtlab.lm.kneser_ney import estimate
-        from mtlab.lm.model import NgramModel
 
         _, target, _, vocab = self.bitext()
-        return NgramModel.from_parts(
-            self._step(f"lm-{order}", lambda: estimate(vocab, target, order).parts())
+        parts = self._step(
+            f"lm-{order}",
+            lambda: LanguageModel.of_words(estimate(vocab, target, order), vocab).parts(),
         )
+        return LanguageModel.from_parts(parts, vocab)
 
     def stopwatch(self) -> Callable[[], float]:
         """Starts one that charges the shared steps in use as if they had run just now."""

@@ -1,14 +1,21 @@
 """Language models from tokenised text, and the scores they give."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from mtlab.core.errors import MtlabError
-from mtlab.core.vocab import Vocab, split_tokens
+from mtlab.core.numbering import number_blocks, number_words
+from mtlab.core.ragged import Ragged
+from mtlab.core.vocab import split_tokens
 from mtlab.lm.arpa import escape, read_arpa, write_arpa
 from mtlab.lm.kneser_ney import estimate
+from mtlab.lm.lookup import Lookup
 from mtlab.lm.model import UNK, NgramModel
-from mtlab.text.files import PathLike, Text, TextSource, read_text
+from mtlab.text.files import PathLike, TextSource, read_blocks, read_text
 
 _KENLM_MAGIC = b"mmap lm "
 
@@ -25,10 +32,25 @@ class TextScore:
 
 
 def train_lm(
-    text: TextSource, output: PathLike | None = None, *, order: int = 5, encoding: str = "utf-8"
+    text: TextSource,
+    output: PathLike | None = None,
+    *,
+    order: int = 5,
+    prune: Sequence[int] = (0,),
+    encoding: str = "utf-8",
 ) -> NgramModel:
     """Estimate a modified Kneser-Ney model, and write it as an ARPA file if `output` is given."""
-    model = estimate(*Vocab.build(_sentences(read_text(text, encoding))), order)
+    is_file = isinstance(text, str | os.PathLike)
+    blocks = (
+        read_blocks(text, encoding)
+        if isinstance(text, str | os.PathLike)
+        else [read_text(text).lines]
+    )
+    vocab, (words, offsets) = number_blocks(blocks)
+    if len(words) == 0:
+        raise MtlabError(f"{text if is_file else 'The text'} holds no sentences.")
+    without_blanks = Ragged(words, offsets[np.diff(offsets, prepend=-1) > 0])
+    model = estimate(vocab, without_blanks, order, prune)
     if output is not None:
         write_arpa(model, output)
     return model
@@ -39,7 +61,9 @@ def score_lm(
 ) -> TextScore:
     """`model` may be an ARPA file or a KenLM binary file."""
     whole = read_text(text, encoding)
-    lines = _sentences(whole)
+    lines = [line for line in whole.lines if line.strip(" \t")]
+    if not lines:
+        raise MtlabError(f"{whole.name} holds no sentences.")
     if isinstance(model, NgramModel):
         score = _score(model, lines)
     elif _is_kenlm_binary(Path(model)):
@@ -50,18 +74,13 @@ def score_lm(
     return replace(score, log_probs=[next(values) if s.strip(" \t") else None for s in whole.lines])
 
 
-def _sentences(text: Text) -> list[str]:
-    sentences = [line for line in text.lines if line.strip(" \t")]
-    if not sentences:
-        raise MtlabError(f"{text.name} holds no sentences.")
-    return sentences
-
-
 def _score(model: NgramModel, lines: list[str]) -> TextScore:
-    vocab, sentences = Vocab.build(lines)
+    vocab, sentences = number_words(lines)
     sentences = sentences.mapped(model.word_ids(vocab))
     unknown = int((sentences.values == UNK).sum())
-    return TextScore(model.score(sentences).tolist(), len(sentences.values) + len(lines), unknown)
+    return TextScore(
+        Lookup.of(model).score(sentences).tolist(), len(sentences.values) + len(lines), unknown
+    )
 
 
 def _is_kenlm_binary(path: Path) -> bool:

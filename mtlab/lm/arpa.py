@@ -4,27 +4,29 @@ Words that would be misread there (a literal `<s>`, `</s>` or `<unk>`, or a carr
 written with numeric character references. All other words are written as they are.
 """
 
-import math
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from mtlab.core import progress
-from mtlab.core.errors import MtlabError
-from mtlab.core.ragged import offsets_of
-from mtlab.core.threads import chunks
-from mtlab.core.vocab import Vocab, split_tokens
-from mtlab.lm.model import N_MARKS, NO_CONTEXT, NgramModel
-from mtlab.text.files import PathLike, read_blocks, write_lines
+from mtlab.core.grouping import sort_keys
+from mtlab.core.jit import helper, kernel
+from mtlab.core.ragged import Array, Ragged, offsets_of
+from mtlab.core.threads import chunks, parallel_map
+from mtlab.core.vocab import Vocab
+from mtlab.lm.model import LOWEST, N_MARKS, NO_CONTEXT, NgramModel
+from mtlab.text.fields import Fields
+from mtlab.text.files import PathLike, write_bytes
 
 _MARKS = ["<unk>", "<s>", "</s>"]
 _TO_ESCAPE = re.compile(r"^<(?=(?:unk|/?s)>$)|\r|&(?=#(?:60|13|38);)")
 _ESCAPED = re.compile(r"&#(60|13|38);")
-_COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d{1,12})")
-_MISSING = -100.0
-_LINES_AT_ONCE = 100_000
+_COUNT = re.compile(r"ngram ?\d+ ?= ?(\d{1,12})")
+_BYTES_PER_JOB = 1 << 24
+_NUMBER_BYTES = 16
+_TAB, _SPACE, _LINE_END, _MINUS, _POINT, _ZERO = b"\t \n-.0"
 
 
 def escape(word: str) -> str:
@@ -33,107 +35,151 @@ def escape(word: str) -> str:
 
 def write_arpa(model: NgramModel, path: PathLike) -> None:
     with progress.task("Writing the ARPA file", len(model.word), "n-grams") as task:
-        write_lines(path, _arpa_text(model, task))
+        write_bytes(path, _arpa_text(model, task))
 
 
-def read_arpa(path: PathLike, encoding: str = "utf-8") -> NgramModel:
-    reader = _Reader()
-    number = 0
-    try:
-        for line in chain.from_iterable(read_blocks(path, encoding)):
-            number += 1
-            reader.read(line.strip(" \t"))
-        return reader.model()
-    except ValueError as error:
-        raise MtlabError(f"{path}, line {number}: not a valid ARPA file ({error}).") from None
+def read_arpa(path: PathLike) -> NgramModel:
+    fields = Fields(path, "ARPA file")
+    sections = _sections(fields)
+    offsets, unigram_lines = fields.lines.offsets, sections[0]
+    fields.require(fields.lines.lengths[unigram_lines] > 1, unigram_lines, "expected a word")
+    listed = fields.vocab.decode(fields.lines.values[offsets[unigram_lines] + 1])
+    spellings = Vocab(_MARKS).extended(listed)
+    word_ids, n_words = spellings.lookup(fields.vocab.words), len(spellings)
+    keys: list[Array] = []  # by order, sorted: the context's number in its order, and the word
+    columns = []
+    for n, lines in enumerate(sections, 1):
+        ids, log_prob, backoff = _rows(fields, lines, n)
+        words = word_ids[ids].astype(np.int64)
+        fields.require(words >= 0, lines, "a word is not among the 1-grams")
+        key = words[:, 0]
+        for known, word in zip(keys, words.T[1:], strict=True):
+            context = np.searchsorted(known, key)
+            fields.require(np.append(known, -1)[context] == key, lines, "its context is missing")
+            key = context * n_words + word
+        order, is_first = sort_keys(key)
+        fields.require(is_first, lines[order], "this n-gram is listed twice")
+        key, numbers = key[order], np.float32([log_prob[order], backoff[order]])
+        if n == 1:  # marks that the file lacks are impossible words
+            complete = np.repeat(np.float32([[LOWEST], [0]]), n_words, axis=1)
+            complete[:, key] = numbers
+            key, numbers = np.arange(n_words), complete
+        first = sum(map(len, keys[:-1])) if keys else NO_CONTEXT
+        columns.append((np.int32(key // n_words + first), np.int32(key % n_words), *numbers))
+        keys.append(key)
+    vocab = Vocab(_ESCAPED.sub(lambda m: chr(int(m[1])), w) for w in spellings.words[N_MARKS:])
+    return NgramModel(vocab, list(map(len, keys)), *map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _arpa_text(model: NgramModel, task: progress.Task) -> Iterator[str]:
-    yield "\\data\\"
-    yield from (f"ngram {n}={size}" for n, size in enumerate(model.sizes, 1))
-    words = np.array([*_MARKS, *map(escape, model.vocab.words)], object)
-    for n, (first, last) in enumerate(pairwise(offsets_of(model.sizes).tolist()), 1):
-        yield f"\n\\{n}-grams:"
-        has_backoff = n < len(model.sizes)
-        template = "%.7g\t" + " ".join(["%s"] * n) + "\t%.7g" * has_backoff
-        for start, end in chunks(last - first, _LINES_AT_ONCE):
-            ngrams = np.arange(first + start, first + end)
-            fields = np.empty((end - start, n + 1 + has_backoff), object)
-            fields[:, -1], fields[:, 0] = model.backoff[ngrams], model.log_prob[ngrams]
-            for column in range(n, 0, -1):
-                fields[:, column], ngrams = words[model.word[ngrams]], model.context[ngrams]
-            yield "\n".join([template] * len(fields)) % tuple(fields.ravel().tolist())
-            task.advance(len(fields))
-    yield "\n\\end\\"
+def _sections(fields: Fields) -> list[Array]:
+    """The lines of each order's n-grams."""
+    lines = fields.lines
+    filled, single = np.flatnonzero(lines.lengths), np.flatnonzero(lines.lengths == 1)
 
+    def find(heading: str, after: int) -> int:
+        """As a place in `filled`."""
+        is_heading = lines.values[lines.offsets[single]] == fields.vocab.ids.get(heading, -1)
+        places = np.searchsorted(filled, single[is_heading])
+        if not (places > after).any():
+            raise fields.fail(max(lines.n_rows - 1, 0), f"the file ends without {heading}")
+        return int(places[places > after][0])
 
-class _Reader:
-    def __init__(self) -> None:
-        self.promised: list[int] = []
-        self.found: list[int] = []
-        self.section = "preamble"
-        self.numbers = {mark: number for number, mark in enumerate(_MARKS)}  # by n-gram text
-        self.rows = [(NO_CONTEXT, mark, _MISSING, 0.0) for mark in range(N_MARKS)]
-        self.words: list[str] = []
-
-    def read(self, line: str) -> None:
-        if self.section == "preamble":
-            self.section = "counts" if line == "\\data\\" else self.section
-        elif not line or self.section == "end":
-            return
-        elif line == "\\end\\":
-            self.section = "end"
-        elif line == f"\\{len(self.found) + 1}-grams:":
-            self.section = "n-grams"
-            self.found.append(0)
-        elif self.section == "n-grams":
-            self._add(split_tokens(line))
-        elif match := _COUNT.fullmatch(line):
-            self.promised.append(int(match[1]))
-        else:
-            raise ValueError("expected a count such as 'ngram 1=100'")
-
-    def model(self) -> NgramModel:
-        if self.section != "end":
-            raise ValueError(
-                "it has no " + ("\\data\\" if self.section == "preamble" else "\\end\\")
-            )
-        if self.found != self.promised or not self.found:
-            raise ValueError(f"it promises {self.promised} n-grams and has {self.found}")
-        words = [_ESCAPED.sub(lambda match: chr(int(match[1])), word) for word in self.words]
-        context, word, log_prob, backoff = zip(*self.rows, strict=True)
-        return NgramModel(
-            Vocab(words),
-            [len(words) + N_MARKS, *self.found[1:]],
-            *(np.array(ids, np.int32) for ids in (context, word)),
-            *(np.array(values, np.float32) for values in (log_prob, backoff)),
+    data = find("\\data\\", -1)
+    headings, promised = [find("\\1-grams:", data)], []
+    for line in filled[data + 1 : max(headings[0], data + 2)]:
+        if not (match := _COUNT.fullmatch(" ".join(fields.vocab.decode(lines.row(line))))):
+            raise fields.fail(line, "expected a count such as 'ngram 1=100'")
+        promised.append(int(match[1]))
+    for n, count in enumerate(promised, 1):
+        headings.append(
+            find("\\end\\" if n == len(promised) else f"\\{n + 1}-grams:", headings[-1])
         )
-
-    def _add(self, fields: list[str]) -> None:
-        n = len(self.found)
-        if len(fields) not in (n + 1, n + 2):
-            raise ValueError(f"expected a probability and {progress.counted(n, 'word')}")
-        log_prob = _logarithm(fields[0])
-        backoff = _logarithm(fields[-1]) if len(fields) == n + 2 else 0.0
-        text, number = " ".join(fields[1 : n + 1]), len(self.rows)
-        self.found[-1] += 1
-        if text in _MARKS:
-            self.rows[self.numbers[text]] = (NO_CONTEXT, self.numbers[text], log_prob, backoff)
-            return
-        if self.numbers.setdefault(text, number) != number:
-            raise ValueError(f"'{text}' is listed twice")
-        if n == 1:
-            self.words.append(text)
-            self.rows.append((NO_CONTEXT, number, log_prob, backoff))
-            return
-        context, _, word = text.rpartition(" ")
-        if context not in self.numbers or word not in self.numbers:
-            raise ValueError(f"'{text}' needs entries for '{context}' and '{word}'")
-        self.rows.append((self.numbers[context], self.numbers[word], log_prob, backoff))
+        if (found := headings[-1] - headings[-2] - 1) != count:
+            raise fields.fail(filled[headings[-1]], f"{count} {n}-grams promised, {found} found")
+    return [filled[start + 1 : end] for start, end in pairwise(headings)]
 
 
-def _logarithm(text: str) -> float:
-    value = max(float(text), _MISSING)
-    if math.isnan(value) or value > -_MISSING:
-        raise ValueError(f"{text} is not a logarithm of a probability")
-    return value
+def _rows(fields: Fields, lines: Array, n: int) -> tuple[Array, Array, Array]:
+    values, starts, lengths = (
+        fields.lines.values,
+        fields.lines.offsets[lines],
+        fields.lines.lengths[lines],
+    )
+    expected = f"expected a probability and {progress.counted(n, 'word')}"
+    fields.require((lengths == n + 1) | (lengths == n + 2), lines, expected)
+    has_backoff = lengths == n + 2
+    numbers = fields.numbers(
+        values[np.column_stack([starts, starts + has_backoff * (n + 1)])], lines
+    )
+    fields.require(numbers < -LOWEST, lines, "expected logarithms of probabilities")
+    log_prob, backoff = np.maximum(numbers, LOWEST).T
+    return values[starts[:, None] + np.arange(1, n + 1)], log_prob, backoff * has_backoff
+
+
+def _arpa_text(model: NgramModel, task: progress.Task) -> Iterator[bytes | memoryview]:
+    encoded = [word.encode() for word in (*_MARKS, *map(escape, model.vocab.words))]
+    spellings = Ragged(
+        np.frombuffer(b"".join(encoded), np.uint8), offsets_of(list(map(len, encoded)))
+    )
+    order = len(model.sizes)
+    line_bytes = 2 * _NUMBER_BYTES + order * (int(spellings.lengths.max()) + 1)
+    arrays = model.context, model.word, model.log_prob, model.backoff
+
+    def format_lines(job: tuple[int, int, int]) -> Array:
+        text = np.empty((job[1] - job[0]) * line_bytes, np.uint8)
+        return text[: _format(arrays, spellings, job, job[2] < order, text)]
+
+    yield b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % row for row in enumerate(model.sizes, 1))
+    for n, (first, last) in enumerate(pairwise(offsets_of(model.sizes).tolist()), 1):
+        yield b"\n\\%d-grams:\n" % n
+        spans = chunks(last - first, _BYTES_PER_JOB // line_bytes + 1)
+        jobs = [(first + start, first + end, n) for start, end in spans]
+        for (start, end), text in zip(spans, parallel_map(format_lines, jobs), strict=True):
+            yield text.data
+            task.advance(end - start)
+    yield b"\n\\end\\\n"
+
+
+@kernel
+def _format(
+    model: tuple[Array, Array, Array, Array],
+    spellings: Ragged,
+    job: tuple[int, int, int],
+    has_backoff: bool,
+    text: Array,
+) -> int:
+    (context, word, log_prob, backoff), (first, last, n) = model, job
+    words, size = np.empty(n, np.int64), 0
+    for ngram in range(first, last):
+        size, part = _put_number(text, size, log_prob[ngram]), ngram
+        for k in range(n - 1, -1, -1):
+            words[k], part = word[part], context[part]
+        for k in range(n):
+            text[size] = _SPACE if k else _TAB
+            for at in range(spellings.offsets[words[k]], spellings.offsets[words[k] + 1]):
+                size += 1
+                text[np.uint64(size)] = spellings.values[np.uint64(at)]
+            size += 1
+        if has_backoff:
+            text[size] = _TAB
+            size = _put_number(text, size + 1, backoff[ngram])
+        text[size] = _LINE_END
+        size += 1
+    return size
+
+
+@helper
+def _put_number(text: Array, size: int, value: float) -> int:
+    """With six decimals. Returns the new size."""
+    millionths = np.uint64(min(999.0, abs(value)) * 1e6 + 0.5)
+    text[size] = _MINUS if value < 0 and millionths else _ZERO
+    if not millionths:
+        return size + 1
+    size += (value < 0) + 8 + (millionths >= 10**7) + (millionths >= 10**8)
+    for place in range(1, 9 + (millionths >= 10**7) + (millionths >= 10**8)):
+        if place == 7:
+            text[size - place] = _POINT
+        else:
+            text[size - place] = _ZERO + np.int64(millionths % np.uint64(10))
+            millionths //= np.uint64(10)
+    return size

@@ -7,8 +7,8 @@ Each word in turn moves to the class that gives a class bigram model the highest
 
 import numpy as np
 
+from mtlab.core.grouping import group
 from mtlab.core.jit import helper, kernel
-from mtlab.core.ngrams import group
 from mtlab.core.ragged import Array, Ragged, offsets_of
 
 N_CLASSES = 50

@@ -3,92 +3,177 @@
 p(w | h) = (a(hw) - D(a(hw))) / sum_x a(hx) + gamma(h) p(w | h less its first word)
 
 The adjusted count a is the number of distinct words seen to the left. At the top order, and for
-n-grams that open a sentence, it is the plain count.
+n-grams that open a sentence, it is the plain count. A pruned n-gram's share goes to gamma.
+
+Every array as long as the text or the model is a `large_array`, so neither need fit in memory.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
-from mtlab.core.ngrams import number_ngrams
-from mtlab.core.ragged import Array, Ragged, offsets_of
+from mtlab.core.jit import kernel
+from mtlab.core.memory import large_array
+from mtlab.core.ngrams import Ngrams, number_ngrams
+from mtlab.core.ragged import Array, Ragged
+from mtlab.core.threads import parallel_map
 from mtlab.core.vocab import Vocab
 from mtlab.lm.model import END, MAX_ORDER, N_MARKS, NO_CONTEXT, START, NgramModel
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
+MAX_TOKENS = 2**31 - 1
 
 
 class _Order(NamedTuple):
-    """The n-grams of one length. `context` and `suffix` number the order below."""
+    """The n-grams of one length, sorted. `context` and `suffix` number the order below."""
 
     context: Array
     suffix: Array
     word: Array
     frequency: Array
-    opens_sentence: Array
+    adjusted: Array
 
 
-def estimate(vocab: Vocab, sentences: Ragged, order: int = 5) -> NgramModel:
+class _Entries(NamedTuple):
+    context: Array
+    word: Array
+    log_prob: Array
+    backoff: Array
+
+
+def estimate(
+    vocab: Vocab,
+    sentences: Ragged,
+    order: int = 5,
+    prune: Sequence[int] = (0,),
+    note: Callable[[str], None] = progress.note,
+) -> NgramModel:
+    """N-grams seen at most `prune[n - 1]` times are left out; the last entry serves all above."""
+    limits = _pruning_limits(order, prune)
+    if len(sentences.values) + 2 * sentences.n_rows > MAX_TOKENS // order:
+        raise MtlabError(f"A {order}-gram model takes at most {MAX_TOKENS // order:,} tokens.")
+    text = large_array(len(sentences.values) + 2 * sentences.n_rows, np.int32)
+    offsets = _frame(sentences, text)
+    with progress.task("Estimating the language model", 2 * order, "steps") as task:
+        orders = _count(Ragged(text, offsets), len(vocab) + N_MARKS, order, task)
+        summaries = list(
+            parallel_map(lambda pair: _summarize(*pair), zip(orders, limits, strict=True))
+        )
+        sizes = [int(size) for size, _ in summaries]
+        entries = _Entries(*(large_array(sum(sizes), kind) for kind in "iiff"))
+        # Below the unigrams lies the uniform distribution over all words but START.
+        lower = np.array([1 / (len(vocab) + N_MARKS - 1)], np.float32), np.array([NO_CONTEXT], "i")
+        for n, (ngrams, (_, counts_of_counts)) in enumerate(zip(orders, summaries, strict=True)):
+            discounts = _discounts(counts_of_counts)
+            if discounts is None:
+                note(f"Kneser-Ney uses fixed discounts for the {n + 1}-grams of this small text.")
+            own = large_array(len(ngrams.word), np.float32), large_array(len(ngrams.word), np.int32)
+            rule = np.array(discounts or FALLBACK_DISCOUNTS), limits[n], sum(sizes[:n])
+            _interpolate(ngrams, rule, lower, own, entries)
+            lower = own
+            task.advance()
+    np.log10(entries.log_prob, out=entries.log_prob)
+    entries.log_prob[START] = 0
+    return NgramModel(vocab, sizes, *entries)
+
+
+def _pruning_limits(order: int, prune: Sequence[int]) -> list[int]:
     if not 1 <= order <= MAX_ORDER:
         raise MtlabError(f"The order must be from 1 to {MAX_ORDER}.")
-    text = Ragged(sentences.values + N_MARKS, sentences.offsets).framed(START, END)
-    with progress.task("Estimating the language model", 2 * order, "steps") as task:
-        orders = _count(text, len(vocab) + N_MARKS, order, task)
-        lower = np.array([1 / (len(vocab) + N_MARKS - 1)])  # uniform over all but START
-        log_probs, backoffs, fell_back = [], [], []
-        for n, ngrams in enumerate(orders, 1):
-            counts = ngrams.frequency
-            if n < order:
-                left_words = np.bincount(orders[n].suffix, minlength=len(counts))
-                counts = np.where(ngrams.opens_sentence, counts, left_words)
-            discounts = _discounts(counts)
-            if discounts is None:
-                fell_back.append(str(n))
-            taken = np.array(discounts or FALLBACK_DISCOUNTS)[np.minimum(counts, 3)]
-            total = np.bincount(ngrams.context, counts, len(lower))
-            freed = np.bincount(ngrams.context, taken, len(lower))
-            gamma = np.divide(freed, total, out=np.ones(len(lower)), where=total > 0)
-            own = (counts - taken) / total[ngrams.context]
-            lower = own + gamma[ngrams.context] * lower[ngrams.suffix]
-            log_probs.append(np.log10(lower).astype(np.float32))
-            backoffs.append(np.log10(gamma).astype(np.float32))
-            task.advance()
-    if fell_back:
-        progress.note(f"Kneser-Ney uses fixed discounts for order {', '.join(fell_back)}.")
-    log_probs[0][START] = 0
-    sizes = [len(ngrams.word) for ngrams in orders]
-    firsts = [NO_CONTEXT, *offsets_of(sizes[:-1]).tolist()]
-    return NgramModel(
-        vocab,
-        sizes,
-        np.concatenate([o.context + first for o, first in zip(orders, firsts, strict=False)]),
-        np.concatenate([ngrams.word for ngrams in orders]),
-        np.concatenate(log_probs),
-        np.concatenate([*backoffs[1:], np.zeros(sizes[-1], np.float32)]),
-    )
+    if not 1 <= len(prune) <= order or prune[0] != 0 or list(prune) != sorted(prune):
+        raise MtlabError("--prune takes a count for each order, from 0 and never falling: 0,0,1.")
+    return [-1, *(prune[min(n, len(prune) - 1)] for n in range(1, order))]
 
 
 def _count(text: Ragged, n_words: int, order: int, task: progress.Task) -> list[_Order]:
-    words, none = np.arange(n_words, dtype=np.int32), np.zeros(n_words, np.int32)
-    frequency = np.bincount(text.values, minlength=n_words)
-    frequency[START] = 0
-    orders, shorter_at = [_Order(none, none, words, frequency, words == START)], text.values
-    for n, (at, start, frequency) in enumerate(number_ngrams(text, order), 1):
-        if n > 1:
-            last, opens = text.values[start + n - 1], text.values[start] == START
-            orders.append(_Order(shorter_at[start], shorter_at[start + 1], last, frequency, opens))
-            shorter_at = at
+    orders: list[_Order] = []
+    shorter_at = text.values
+    for n, ngrams in enumerate(number_ngrams(text, order), 1):
+        size = len(ngrams.start) if n > 1 else n_words
+        own = _Order(*(large_array(size, np.int32) for _ in _Order._fields))
+        if n == 1:
+            own.word[:] = np.arange(n_words)
+            own.frequency[text.values[ngrams.start]] = ngrams.frequency
+            own.frequency[START] = 0
+        else:
+            _describe(ngrams, n, text.values, shorter_at, own)
+            np.add.at(orders[-1].adjusted, own.suffix, np.int32(1))
+            shorter_at = ngrams.at
+        orders.append(own._replace(adjusted=own.frequency) if n == order else own)
         task.advance()
     return orders
 
 
-def _discounts(counts: Array) -> tuple[float, ...] | None:
+def _discounts(n: Array) -> tuple[float, ...] | None:
     """For counts 0, 1, 2 and more; None where the counts of counts give no valid ones."""
-    n = np.bincount(np.minimum(counts, 5), minlength=6)
     if not n[1:4].all():
         return None
     y = n[1] / (n[1] + 2 * n[2])
     discounts = [float(k - (k + 1) * y * n[k + 1] / n[k]) for k in (1, 2, 3)]
     return (0.0, *discounts) if all(discount > 0 for discount in discounts) else None
+
+
+@kernel
+def _frame(sentences: Ragged, text: Array) -> Array:
+    offsets, size = np.zeros(len(sentences.offsets), np.int64), 0
+    for number in range(len(offsets) - 1):
+        text[size] = START
+        for token in range(sentences.offsets[number], sentences.offsets[number + 1]):
+            size += 1
+            text[size] = sentences.values[token] + N_MARKS
+        text[size + 1] = END
+        size = offsets[number + 1] = size + 2
+    return offsets
+
+
+@kernel
+def _describe(ngrams: Ngrams, n: int, text: Array, shorter_at: Array, own: _Order) -> None:
+    for number, start in enumerate(ngrams.start):
+        own.context[number], own.suffix[number] = shorter_at[start], shorter_at[start + 1]
+        own.word[number], own.frequency[number] = text[start + n - 1], ngrams.frequency[number]
+        own.adjusted[number] = ngrams.frequency[number] * (text[start] == START)
+
+
+@kernel
+def _summarize(ngrams: _Order, limit: int) -> tuple[int, Array]:
+    """How many n-grams survive pruning, and how many have each adjusted count up to 4."""
+    kept, counts_of_counts = 0, np.zeros(6, np.int64)
+    for number in range(len(ngrams.word)):
+        kept += ngrams.frequency[number] > limit
+        counts_of_counts[min(ngrams.adjusted[number], 5)] += 1
+    return kept, counts_of_counts
+
+
+@kernel
+def _interpolate(
+    ngrams: _Order,
+    rule: tuple[Array, int, int],
+    lower: tuple[Array, Array],
+    own: tuple[Array, Array],
+    entries: _Entries,
+) -> None:
+    """`lower` and `own` hold each n-gram's probability and its number among the entries."""
+    discounts, limit, entry = rule
+    first = 0
+    while first < len(ngrams.word):
+        context, last, total, freed = ngrams.context[first], first, 0.0, 0.0
+        while last < len(ngrams.word) and ngrams.context[last] == context:
+            count = ngrams.adjusted[last]
+            total += count
+            freed += discounts[min(count, 3)] if ngrams.frequency[last] > limit else count
+            last += 1
+        gamma = freed / total
+        for number in range(first, last):
+            if ngrams.frequency[number] > limit:
+                count = ngrams.adjusted[number]
+                share = (count - discounts[min(count, 3)]) / total
+                own[0][number] = share + gamma * lower[0][ngrams.suffix[number]]
+                entries.context[entry], entries.word[entry] = lower[1][context], ngrams.word[number]
+                own[1][number], entries.log_prob[entry] = entry, own[0][number]
+                entry += 1
+        if freed < total and lower[1][context] != NO_CONTEXT:
+            entries.backoff[lower[1][context]] = np.log10(gamma)
+        first = last

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtlab.core.ngrams import group
+from mtlab.core.grouping import group
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.vocab import Vocab
+from mtlab.core.vocab import Vocab, split_tokens
 
 ORDER = 4
 # The columns of a row of statistics, laid out as in sacreBLEU.
@@ -54,7 +54,10 @@ def statistics(
 def line_statistics(systems: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> Array:
     """[systems, sentences, WIDTH] for tokenised lines."""
     n = len(references[0])
-    _, ids = Vocab.build([line for text in (*systems, *references) for line in text])
+    vocab = Vocab([]).extended(
+        word for text in references for s in text for word in split_tokens(s)
+    )
+    ids = vocab.encode([line for text in (*systems, *references) for line in text], len(vocab))
     first_reference = len(systems) * n
     rows = statistics(
         ids.take(np.arange(first_reference)),

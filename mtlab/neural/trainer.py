@@ -12,6 +12,7 @@ from torch import Tensor
 
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
+from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Array
 from mtlab.core.vocab import Vocab
 from mtlab.metrics.bleu import corpus_bleu
@@ -47,7 +48,7 @@ def train_network(
 
 def shortlist(lines: Sequence[str]) -> Vocab:
     """The most frequent words. Those seen once teach UNK, unless they are much of the text."""
-    vocab, ids = Vocab.build(lines)
+    vocab, ids = number_words(lines)
     singletons = int((np.bincount(ids.values) == 1).sum())
     dropped = singletons if singletons < 0.05 * len(ids.values) else 0
     return Vocab(vocab.words[: min(len(vocab) - dropped, MAX_VOCABULARY)])

@@ -19,8 +19,8 @@ The scores are log t (with p1), log n, and the number of words from NULL.
 import numpy as np
 
 from mtlab.core.bitext import Bitext
+from mtlab.core.grouping import group
 from mtlab.core.links import Links
-from mtlab.core.ngrams import group
 from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.phrase.table import PhraseTable
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mtlab.core.bitext import Bitext
+from mtlab.core.grouping import group
 from mtlab.core.links import Links
-from mtlab.core.ngrams import group
 from mtlab.core.ragged import Array
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
+from mtlab.core.grouping import group
 from mtlab.core.jit import kernel
 from mtlab.core.links import Links
-from mtlab.core.ngrams import group, number_ngrams
+from mtlab.core.ngrams import number_ngrams
 from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
 from mtlab.core.threads import parallel_map
 from mtlab.phrase.extract import extract

@@ -1,5 +1,6 @@
 """A translation table: for each source phrase, its translations and their scores."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from mtlab.core.jit import helper
 from mtlab.core.links import Link
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.store import Parts, checked_ids, checked_numbers, checked_ragged
+from mtlab.core.store import Parts, checked_offsets, checked_ragged, checked_shape
 
 MAX_PHRASE_LENGTH = 7
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
@@ -26,33 +27,35 @@ class PhraseTable(NamedTuple):
     )
     links: Array  # by entry: bit 8 * source position + target position
 
-    def entry_links(self, entry: int) -> list[Link]:
-        bits = int(self.links[entry])
-        return [divmod(bit, 8) for bit in range(bits.bit_length()) if bits >> bit & 1]
+    def entry_links(self, entry: int) -> tuple[Link, ...]:
+        return _links_of(int(self.links[entry]))
 
     def parts(self) -> Parts:
         return self._asdict() | {name: getattr(self, name)._asdict() for name in _RAGGED}
 
     @staticmethod
     def from_parts(parts: Parts, n_source_words: int, n_target_words: int) -> "PhraseTable":
-        sources = checked_ragged(parts["sources"], n_source_words)
-        targets = checked_ragged(parts["targets"], n_target_words)
-        n_entries, first_entry = targets.n_rows, parts["first_entry"]
-        checked_ids(checked_numbers(first_entry, sources.n_rows + 1), n_entries + 1)
-        checked_ids(np.diff(first_entry), n_entries + 1, lowest=1)
-        checked_ids(targets.lengths, MAX_PHRASE_LENGTH + 1)
+        sources = checked_ragged(parts["sources"], n_source_words, MAX_PHRASE_LENGTH)
+        targets = checked_ragged(parts["targets"], n_target_words, MAX_PHRASE_LENGTH)
+        n_entries = targets.n_rows
+        first_entry = checked_shape(parts["first_entry"], np.int64, sources.n_rows + 1)
         n_orientations = 2 * N_ORIENTATIONS if parts["reordering"].shape[1] else 0
         return PhraseTable(
             sources,
-            first_entry,
+            checked_offsets(first_entry, n_entries, n_entries, shortest=1),
             targets,
-            checked_numbers(parts["scores"], n_entries, parts["scores"].shape[1]),
-            checked_numbers(parts["reordering"], n_entries, n_orientations),
-            checked_numbers(parts["links"], n_entries),
+            checked_shape(parts["scores"], np.float32, n_entries, parts["scores"].shape[1]),
+            checked_shape(parts["reordering"], np.float32, n_entries, n_orientations),
+            checked_shape(parts["links"], np.int64, n_entries),
         )
 
 
 _RAGGED = ("sources", "targets")
+
+
+@lru_cache(1 << 16)
+def _links_of(bits: int) -> tuple[Link, ...]:
+    return tuple(divmod(bit, 8) for bit in range(bits.bit_length()) if bits >> bit & 1)
 
 
 @helper

@@ -23,3 +23,13 @@ def side_by_side(sources: Sequence[str], outputs: Mapping[str, Sequence[str]]) -
     for number in range(len(sources)):
         yield from (f"{name:{width}}  {lines[number]}" for name, lines in columns.items())
         yield ""
+
+
+def explanation(hypothesis: Hypothesis, shares: Mapping[str, float]) -> Iterator[str]:
+    """The translation, its phrases in order with their source positions, and the features."""
+    yield hypothesis.text
+    for start, end, source, target in hypothesis.phrases:
+        yield f"  {start:3}-{end - 1:<3} {source} -> {target}"
+    for name, share in {**shares, "total": hypothesis.score}.items():
+        yield f"  {share:9.3f}  {name}"
+    yield ""

@@ -38,6 +38,7 @@ class Corpus:
     test: Split
     caveat: str = ""  # shown wherever the corpus's scores are
     train_lines: Sequence[int] = ()  # where the training pairs stand in their files, from 0
+    encoding: str = "utf-8"  # of its files, and of further text given with it
 
     @property
     def pair(self) -> str:
@@ -94,7 +95,7 @@ def open_corpus(
             splits[split], splits["train"] = splits["train"].take(held), splits["train"].take(rest)
             train_lines = [train_lines[number] for number in rest]
     train, dev, test = (splits[split] for split in _SPLITS)
-    return Corpus(name, *languages, pretokenized, train, dev, test, caveat, train_lines)
+    return Corpus(name, *languages, pretokenized, train, dev, test, caveat, train_lines, encoding)
 
 
 def note_empty_pairs(numbers: list[int], name: str, outcome: str) -> None:

@@ -3,11 +3,12 @@
 import codecs
 import lzma
 import os
+import sys
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedIOBase
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -18,7 +19,8 @@ from mtlab.core.progress import counted
 
 MAX_LINE_CHARACTERS = 100_000
 STANDARD_STREAM = "-"
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 21
+_LINES_AT_ONCE = 10_000
 
 PathLike = str | os.PathLike[str]
 
@@ -55,17 +57,17 @@ def read_blocks(path: PathLike, encoding: str = "utf-8") -> Iterator[list[str]]:
         if number == 1:
             text = text.removeprefix("\ufeff")
         whole, line_end, rest = text.rpartition("\n")
-        lines = whole.split("\n") if line_end else []
+        lines = _cleaned(whole) if line_end else []
         if number == 1 and not lines and len(rest) > MAX_LINE_CHARACTERS:
             _refuse_carriage_returns(rest, name)
         _refuse_long_lines([*lines, rest], name, number)
         if lines:
-            yield _cleaned(lines)
+            yield lines
         number += len(lines)
     if rest:
         if number == 1:
             _refuse_carriage_returns(rest, name)
-        yield _cleaned([rest])
+        yield _cleaned(rest)
 
 
 def same_length(*texts: Text) -> list[Text]:
@@ -93,18 +95,25 @@ def read_pairs(
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:
-    """Write UTF-8, compressed if the name says so. A file appears whole or not at all."""
-    path = Path(path)
-    if path.exists() and not path.is_file():  # a pipe or a device
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in lines)
+    remaining = iter(lines)
+    batches = iter(lambda: list(islice(remaining, _LINES_AT_ONCE)), [])
+    write_bytes(path, ("\n".join([*batch, ""]).encode() for batch in batches))
+
+
+def write_bytes(path: PathLike, blocks: Iterable[bytes | memoryview]) -> None:
+    """Compressed if the name says so. A file appears whole or not at all."""
+    path = Path("/dev/stdout" if path == STANDARD_STREAM else path)
+    if path.exists() and (not path.is_file() or path.parent == Path("/dev")):  # a pipe or a device
+        with path.open("ab") as file:
+            file.writelines(blocks)
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        with xopen(partial, "wt", threads=0, newline="\n") as file:
-            file.writelines(f"{line}\n" for line in lines)
+        with xopen(partial, "wb", threads=0) as output:
+            for block in blocks:
+                output.write(block)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -152,8 +161,11 @@ def _decoded(path: PathLike, encoding: str) -> Iterator[str]:
 
 def _byte_blocks(path: PathLike) -> Iterator[bytes]:
     try:
-        with cast(BufferedIOBase, xopen(path, "rb", threads=0)) as file:
-            while block := file.read1(_BLOCK_BYTES):
+        source = sys.stdin.buffer if path == STANDARD_STREAM else path
+        with cast(BufferedIOBase, xopen(source, "rb", threads=0)) as file:
+            # From a pipe, take what has arrived, so that each line gets its answer at once.
+            read = file.read if Path(path).is_file() else file.read1
+            while block := read(_BLOCK_BYTES):
                 yield block
     except FileNotFoundError:
         raise MtlabError(f"{_name_of(path)}: no such file. Check the path.") from None
@@ -162,8 +174,9 @@ def _byte_blocks(path: PathLike) -> Iterator[bytes]:
         raise MtlabError(f"{_name_of(path)} cannot be read: {reason}.") from None
 
 
-def _cleaned(lines: list[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", line.rstrip("\r")) for line in lines]
+def _cleaned(text: str) -> list[str]:
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    return [line.rstrip("\r") for line in lines] if "\r" in text else lines
 
 
 def _refuse_long_lines(lines: list[str], name: str, first_number: int) -> None:

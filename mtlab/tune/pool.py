@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, offsets_of
 from mtlab.metrics import bleu
 
@@ -36,3 +37,27 @@ class Pool(NamedTuple):
     def first_bleu(self) -> float:
         """Of each sentence's first candidate."""
         return float(bleu.score(self.statistics[self.offsets[:-1]].sum(axis=0)))
+
+    def leaders(self, weights: Array) -> Array:
+        """Each sentence's best candidate under these weights."""
+        return _leaders(self, weights)
+
+
+@helper
+def model_score(pool: Pool, candidate: int, weights: Array) -> float:
+    score = pool.fixed[candidate]
+    for feature in range(len(weights)):
+        score += weights[feature] * pool.features[candidate, feature]
+    return float(score)
+
+
+@kernel
+def _leaders(pool: Pool, weights: Array) -> Array:
+    leaders = pool.offsets[:-1].copy()
+    for sentence in range(len(leaders)):
+        highest = -np.inf
+        for candidate in range(pool.offsets[sentence], pool.offsets[sentence + 1]):
+            score = model_score(pool, candidate, weights)
+            if score > highest:
+                leaders[sentence], highest = candidate, score
+    return leaders

@@ -9,9 +9,10 @@ from mtlab.core.ragged import Ragged, offsets_of
 from mtlab.decode.decoder import Decoder
 from mtlab.metrics import bleu
 from mtlab.text.corpus import Split
-from mtlab.tune import mert
+from mtlab.tune import mert, mira
 from mtlab.tune.pool import Pool
 
+OPTIMIZERS = {"mert": mert.optimize, "mira": mira.optimize}
 ROUNDS = 10
 DISTORTION_LIMITS = (6, 12, 20)
 _LIMIT_ROUND = 4  # by now the weights are good enough to compare limits
@@ -19,7 +20,9 @@ _NBEST = 100
 _WIDER_LIMIT_MUST_GAIN = 0.2
 
 
-def tune(decoder: Decoder, dev: Split, choose_limit: bool, seed: int) -> tuple[Decoder, float]:
+def tune(
+    decoder: Decoder, dev: Split, optimizer: str, choose_limit: bool, seed: int
+) -> tuple[Decoder, float]:
     """The decoder with the best decoded dev BLEU, the untuned one included, and that BLEU."""
     dev_set = _DevSet(decoder, dev)
     random = np.random.default_rng(seed)
@@ -34,7 +37,9 @@ def tune(decoder: Decoder, dev: Split, choose_limit: bool, seed: int) -> tuple[D
             task.advance(1, f"dev BLEU {best_bleu:.1f}")
             if round_number < ROUNDS:
                 pool = lists if pool is None else pool.merged(lists)
-                decoder = replace(decoder, weights=mert.optimize(pool, decoder.weights, random))
+                decoder = replace(
+                    decoder, weights=OPTIMIZERS[optimizer](pool, decoder.weights, random)
+                )
     return best, best_bleu
 
 
@@ -47,11 +52,11 @@ def _with_best_limit(decoder: Decoder, dev_set: "_DevSet") -> Decoder:
 class _DevSet:
     def __init__(self, decoder: Decoder, dev: Split) -> None:
         self.source = dev.source
-        self.vocab = decoder.output_vocab([*dev.source, *dev.target])
-        self.references = self.vocab.encode(dev.target)
+        self.new_words = decoder.new_words([*dev.source, *dev.target])
+        self.references = decoder.output_ids(dev.target, self.new_words)
 
     def candidates(self, decoder: Decoder, nbest: int) -> Pool:
-        lists = [best for best, _ in decoder.decode(self.source, self.vocab, nbest)]
+        lists = list(decoder.decode(self.source, self.new_words, nbest))
         counts = [len(best.scores) for best in lists]
         features = np.concatenate([best.features for best in lists])
         scores = np.concatenate([best.scores for best in lists])

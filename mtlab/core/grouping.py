@@ -1,0 +1,51 @@
+"""Equal keys, found by sorting."""
+
+import numpy as np
+
+from mtlab.core.ragged import Array, Ragged
+
+
+def sort_keys(keys: Array) -> tuple[Array, Array]:
+    """The stable order of keys from 0 up, and which places in it start a run of equal keys.
+
+    Where key and position fit one word together they are sorted as one, which is several times
+    as fast as `np.argsort`.
+    """
+    position_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + position_bits < 64:
+        ordered = np.left_shift(keys, position_bits, dtype=np.int64)
+        ordered |= np.arange(len(keys))
+        ordered.sort()
+        order = ordered & ((1 << position_bits) - 1)
+        ordered >>= position_bits
+    else:
+        order = np.argsort(keys, kind="stable")
+        ordered = keys[order]
+    is_first = np.ones(len(keys), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return order, is_first
+
+
+def group(keys: Array) -> tuple[Array, Array, Array]:
+    """Number the distinct keys in rising order.
+
+    Returns each key's number, and each number's first member and count.
+    """
+    order, is_first = sort_keys(keys)
+    numbers = np.empty(len(keys), np.int32)
+    numbers[order] = np.cumsum(is_first, dtype=np.int32) - 1
+    firsts = np.flatnonzero(is_first)
+    return numbers, order[firsts], np.diff(firsts, append=len(keys))
+
+
+def rank_rows(rows: Ragged) -> Array:
+    """Numbers that are equal for equal rows, and rise with length, then with the values."""
+    lengths, width = rows.lengths, int(rows.values.max(initial=0)) + 1
+    ranks, first = np.zeros(rows.n_rows, np.int64), 1
+    longer, prefixes = np.arange(rows.n_rows), np.zeros(rows.n_rows, np.int32)
+    for at in range(int(lengths.max(initial=0))):
+        goes_on = lengths[longer] > at
+        longer, prefixes = longer[goes_on], prefixes[goes_on].astype(np.int64)
+        prefixes, members, _ = group(prefixes * width + rows.values[rows.offsets[longer] + at])
+        ranks[longer], first = first + prefixes, first + len(members)
+    return ranks

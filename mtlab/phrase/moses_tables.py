@@ -1,0 +1,126 @@
+"""Moses's phrase table and reordering table as text, in and out."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from mtlab.core.grouping import group, rank_rows, sort_keys
+from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
+from mtlab.core.vocab import Vocab
+from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
+from mtlab.text.fields import Fields
+from mtlab.text.files import PathLike
+
+_LOWEST_SCORE = -100.0
+_LINK = re.compile(r"([0-6])-([0-6])")
+_ESCAPES = str.maketrans(
+    {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
+    | {"[": "&#91;", "]": "&#93;", "\r": "&#13;"}
+)
+
+
+def escape(word: str) -> str:
+    """As Moses's tokeniser does."""
+    return word.translate(_ESCAPES)
+
+
+def read_tables(
+    phrases: PathLike, n_scores: int, reordering: PathLike | None
+) -> tuple[Vocab, PhraseTable]:
+    """One vocabulary serves both languages. Tokens stay as they are written."""
+    rows = _Rows(phrases, "phrase table")
+    sources, targets = rows.phrases(0), rows.phrases(1)
+    used = np.flatnonzero(np.bincount(np.concatenate([sources.values, targets.values])))
+    vocab = Vocab(rows.vocab.decode(used))
+    ids = np.zeros(len(rows.vocab), np.int32)
+    ids[used] = np.arange(len(used))
+    sources, targets = sources.mapped(ids), targets.mapped(ids)
+    turns = np.zeros((sources.n_rows, 0), np.float32)
+    if reordering is not None:
+        turns = _reordering(_Rows(reordering, "reordering table"), vocab, sources, targets)
+    order, is_first = sort_keys(rank_rows(sources))
+    return vocab, PhraseTable(
+        sources.take(order[is_first]),
+        np.append(np.flatnonzero(is_first), len(order)),
+        targets.take(order),
+        rows.scores(n_scores)[order],
+        turns[order],
+        rows.link_bits()[order],
+    )
+
+
+def table_lines(
+    table: PhraseTable, source_words: list[str], target_words: list[str], reordering: bool
+) -> Iterator[str]:
+    """The phrase table, or else the reordering table."""
+    values = table.reordering if reordering else table.scores
+    template = " ".join(["%.6g"] * values.shape[1])
+    for words, (first, last) in zip(
+        table.sources.rows(), pairwise(table.first_entry.tolist()), strict=True
+    ):
+        source = " ".join([source_words[word] for word in words.tolist()])
+        for entry, scores in enumerate(np.exp(values[first:last], dtype=float).tolist(), first):
+            target = " ".join([target_words[word] for word in table.targets.row(entry).tolist()])
+            line = f"{source} ||| {target} ||| {template % tuple(scores)}"
+            if not reordering:
+                line += " |||" + "".join([f" {i}-{j}" for i, j in table.entry_links(entry)])
+            yield line
+
+
+class _Rows(Fields):
+    """Lines of columns between `|||`."""
+
+    def __init__(self, path: PathLike, kind: str) -> None:
+        super().__init__(path, kind)
+        values, offsets = self.lines
+        self.filled = np.flatnonzero(self.lines.lengths)
+        if len(self.filled) == 0:
+            raise self.fail(0, "it is empty")
+        starts, ends = offsets[self.filled], offsets[self.filled + 1]
+        bars = np.flatnonzero(values == self.vocab.ids.get("|||", -1))
+        first_bar = np.searchsorted(bars, starts)
+        bars = np.append(bars, [len(values)] * 4)
+        self.edges = [starts - 1, *(np.minimum(bars[first_bar + k], ends) for k in range(4))]
+        self.require(self.edges[2] < ends, self.filled, "expected source ||| target ||| scores")
+
+    def column(self, number: int) -> Ragged:
+        starts = self.edges[number] + 1
+        lengths = np.maximum(self.edges[number + 1] - starts, 0)
+        return Ragged(self.lines.values[ranges(starts, lengths)], offsets_of(lengths))
+
+    def phrases(self, number: int) -> Ragged:
+        phrases = self.column(number)
+        limit = f"phrases of over {MAX_PHRASE_LENGTH} words are not supported"
+        self.require(phrases.lengths <= MAX_PHRASE_LENGTH, self.filled, limit)
+        return phrases
+
+    def scores(self, count: int) -> Array:
+        column = self.column(2)
+        self.require(column.lengths == count, self.filled, f"expected {count} scores")
+        values = self.numbers(column.values.reshape(-1, count), self.filled)
+        self.require((values >= 0) & np.isfinite(values), self.filled, "expected probabilities")
+        return np.asarray(np.log(np.maximum(values, np.exp(_LOWEST_SCORE))), np.float32)
+
+    def link_bits(self) -> Array:
+        items, bit_of = self.column(3), np.zeros(len(self.vocab), np.int64)
+        for item in np.flatnonzero(np.bincount(items.values)).tolist():
+            if match := _LINK.fullmatch(self.vocab.words[item]):
+                bit_of[item] = 1 << (8 * int(match[1]) + int(match[2]))
+        bits = np.bitwise_or.reduceat(np.append(bit_of[items.values], 0), items.offsets[:-1])
+        return np.asarray(bits * (items.lengths > 0))
+
+
+def _reordering(rows: _Rows, vocab: Vocab, sources: Ragged, targets: Ragged) -> Array:
+    """By phrase pair. A pair that the table lacks scores 0."""
+    ids, n_pairs = vocab.lookup(rows.vocab.words, unknown=len(vocab)), sources.n_rows
+    scores = rows.scores(2 * N_ORIENTATIONS)
+    both = [(own, rows.phrases(side).mapped(ids)) for side, own in enumerate((sources, targets))]
+    if all(np.array_equal(a, b) for own, other in both for a, b in zip(own, other, strict=True)):
+        return scores  # Moses's training writes both tables in one order
+    source_ranks, target_ranks = (rank_rows(Ragged.concatenate(side)) for side in both)
+    pairs, members, _ = group(source_ranks * (target_ranks.max() + 1) + target_ranks)
+    by_pair = np.zeros((len(members), 2 * N_ORIENTATIONS), np.float32)
+    by_pair[pairs[n_pairs:]] = scores
+    return np.asarray(by_pair[pairs[:n_pairs]])

@@ -1,0 +1,197 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mtlab import score_lm, train_lm
+from mtlab.core.ragged import Ragged, offsets_of
+from mtlab.core.vocab import Vocab
+from mtlab.decode.decoder import Decoder
+from mtlab.decode.features import starting_weights
+from mtlab.decode.languages import LanguageModel
+from mtlab.metrics import bleu
+from mtlab.phrase.table import PhraseTable
+from mtlab.text.corpus import Split
+from mtlab.tune import mert, tuner
+from mtlab.tune.pool import Pool
+
+SOURCE, TARGET = Vocab("abc"), Vocab("wxyz")
+TEXTS = [["w x y", "x y z", "z w", "y y x w"], ["x w", "z z y x"]]
+
+
+def random_decoder(seed, limit, reorders=True, n_lms=1):
+    random = np.random.default_rng(seed)
+    sources = [[0], [1], [0, 1], [1, 2], [2, 0], [0, 0, 1]]
+    counts = random.integers(1, 3, len(sources))
+    size = counts.sum()
+    table = PhraseTable(
+        Ragged.of(sources),
+        offsets_of(counts),
+        Ragged.of([random.integers(4, size=random.integers(3)) for _ in range(size)]),
+        -random.random((size, 4), np.float32),
+        -random.random((size, 6 * reorders), np.float32),
+        np.zeros(size, np.int64),
+    )
+    models = [train_lm(text, order=3) for text in TEXTS[:n_lms]]
+    weights = starting_weights(table, n_lms)
+    weights += random.normal(0, 0.3, len(weights))
+    lms = [LanguageModel.of_words(model, TARGET) for model in models]
+    return Decoder(SOURCE, TARGET, table, lms, weights, limit), models
+
+
+def derivations(decoder, words, covered=frozenset(), position=0):
+    """Every legal order of (start, end, entry); the entry of a copied word is None."""
+    if len(covered) == len(words):
+        yield ()
+        return
+    table, gap = decoder.table, min(set(range(len(words))) - covered)
+    known = ["".join(SOURCE.decode(row)) for row in table.sources.rows()]
+    for start in range(len(words)):
+        for end in range(start + 1, len(words) + 1):
+            jumps = abs(start - position), (end - gap) * (start > gap)
+            if covered & set(range(start, end)) or max(jumps) > decoder.distortion_limit:
+                continue
+            phrase = words[start:end]
+            at = known.index(phrase) if phrase in known else None
+            for entry in (
+                [None] * (len(phrase) == 1)
+                if at is None
+                else range(*table.first_entry[at : at + 2])
+            ):
+                for rest in derivations(decoder, words, covered | set(range(start, end)), end):
+                    yield ((start, end, entry), *rest)
+
+
+def describe(decoder, words, steps):
+    """The text, the features but for the language models', and the number of copies."""
+    table, output, before = decoder.table, [], (-1, 0, None)
+    scores, turns, distortion = np.zeros(4), np.zeros(6), 0
+    for start, end, entry in steps:
+        output += [words[start]] if entry is None else TARGET.decode(table.targets.row(entry))
+        scores += 0 if entry is None else table.scores[entry]
+        distortion -= abs(start - before[1])
+        turn = 0 if start == before[1] else 1 if end == before[0] else 2
+        for own, column in ((entry, turn), (before[2], 3 + turn)):
+            if own is not None and table.reordering.shape[1]:
+                turns[column] += table.reordering[own, column]
+        before = start, end, entry
+    features = {
+        "TranslationModel0": scores,
+        "LexicalReordering0": turns,
+        "Distortion0": [distortion],
+    }
+    features |= {"WordPenalty0": [-len(output)], "PhrasePenalty0": [len(steps)]}
+    return " ".join(output), features, sum(entry is None for _, _, entry in steps)
+
+
+@given(
+    st.text("abcx?", min_size=1, max_size=4),
+    st.integers(0, 999),
+    st.integers(0, 4),
+    st.booleans(),
+    st.integers(1, 2),
+)
+def test_a_wide_beam_equals_exhaustive_search(words, seed, limit, reorders, n_lms):
+    decoder, _ = random_decoder(seed, limit, reorders, n_lms)
+    scored = []
+    for steps in derivations(decoder, words):
+        text, features, copies = describe(decoder, words, steps)
+        for number, lm in enumerate(decoder.lms):
+            ids = np.append(lm.ids, 0)[TARGET.lookup(text.split())]
+            features[f"LM{number}"] = math.log(10) * lm.lookup.score(Ragged.of([ids]))
+        score = sum(decoder.weights[at] @ features[name] for name, at in decoder.places.items())
+        scored.append((score - 100 * copies, text, features))
+    best = {}
+    for score, text, _ in sorted(scored, key=lambda row: -row[0]):
+        best.setdefault(text, score)
+
+    found = decoder.search([" ".join(words)], 8, 2000)[0]
+    assert len(found) >= min(3, len(best))
+    assert [h.score for h in found] == pytest.approx(list(best.values())[: len(found)], abs=1e-4)
+    for hypothesis in found:
+        assert any(
+            text == hypothesis.text
+            and all(np.allclose(v, features[n], atol=1e-4) for n, v in hypothesis.features.items())
+            for score, text, features in scored
+            if abs(score - hypothesis.score) < 1e-4
+        )
+        assert sum(decoder.shares(hypothesis).values()) == pytest.approx(hypothesis.score, abs=1e-4)
+
+
+@given(st.text("abc?", min_size=60, max_size=150), st.integers(0, 999), st.sampled_from([0, 3, 50]))
+def test_a_narrow_beam_covers_every_word_once(words, seed, limit):
+    decoder, (model,) = random_decoder(seed, limit)
+    for hypothesis in decoder.search([" ".join(words)], 3, 2)[0]:
+        covered = [at for phrase in hypothesis.phrases for at in range(phrase.start, phrase.end)]
+        assert sorted(covered) == list(range(len(words)))
+        expected = math.log(10) * score_lm(model, [hypothesis.text]).log_probs[0]
+        assert hypothesis.features["LM0"][0] == pytest.approx(expected, rel=1e-4)
+
+
+def random_pool(random, n_sentences=4, n_each=6):
+    size = n_sentences * n_each
+    texts = [Ragged.of(random.integers(3, size=(rows, 7))) for rows in (size, n_sentences)]
+    statistics = bleu.statistics(texts[0], texts[1:], np.arange(size) // n_each)
+    features = np.column_stack(
+        [random.integers(3, size=size), random.normal(size=size), np.ones(size)]
+    )
+    return Pool(np.arange(0, size + 1, n_each), features, np.zeros(size), statistics)
+
+
+def pool_bleu(pool, weights):
+    best = (pool.features @ weights).reshape(len(pool.offsets) - 1, -1).argmax(
+        axis=1
+    ) + pool.offsets[:-1]
+    assert pool.leaders(weights).tolist() == best.tolist()
+    return bleu.score(pool.statistics[best].sum(axis=0))
+
+
+@given(st.integers(0, 999), st.integers(0, 2))
+def test_the_line_search_finds_the_best_of_all_steps(seed, feature):
+    random = np.random.default_rng(seed)
+    pool, weights, axis = random_pool(random), random.normal(size=3), np.eye(3)[feature]
+    scores, slopes = pool.features @ weights, pool.features[:, feature]
+    pairs = [(a, b) for a in range(24) for b in range(a - a % 6, a) if slopes[a] != slopes[b]]
+    crossings = [(scores[a] - scores[b]) / (slopes[b] - slopes[a]) for a, b in pairs]
+    steps = [0, *(crossing + side for crossing in crossings for side in (-1e-6, 1e-6))]
+    step, value = mert.LineSearch(pool).best_step(scores, feature)
+    assert value == pytest.approx(max(pool_bleu(pool, weights + s * axis) for s in steps))
+    assert pool_bleu(pool, weights + step * axis) == pytest.approx(value)
+
+
+@pytest.mark.parametrize("name", tuner.OPTIMIZERS)
+def test_optimisers_find_the_feature_that_predicts_bleu(name):
+    random = np.random.default_rng(0)
+    pool = random_pool(random, 200, 10)
+    pool.features[:, 0] = pool.statistics[:, bleu.MATCHES].sum(axis=1)
+    weights = tuner.OPTIMIZERS[name](pool, np.array([-0.1, 1.0, 0.3]), random)
+    assert pool_bleu(pool, weights) > 0.97 * pool_bleu(pool, np.array([1, 1e-3, 0]))
+
+
+def test_merging_drops_repeated_candidates():
+    pool = random_pool(np.random.default_rng(0))
+    assert pool.merged(pool).offsets.tolist() == pool.offsets.tolist()
+
+
+@pytest.mark.parametrize("name", tuner.OPTIMIZERS)
+@pytest.mark.parametrize("references", [["w x y z w", "x y z", "y y x w"], ["q", "q", "w q"]])
+def test_tuning_on_three_lines_never_ends_below_its_start(name, references):
+    decoder, dev = random_decoder(1, 6)[0], Split(["a b a b", "b a c", "a a b b"], references)
+
+    def dev_bleu(candidate):
+        return bleu.corpus_bleu(
+            [best.text for (best,) in candidate.search(dev.source, 1, None)], dev.target
+        )
+
+    tuned, score = tuner.tune(decoder, dev, name, True, 1)
+    assert dev_bleu(tuned) == pytest.approx(score)
+    assert score >= dev_bleu(decoder)
+
+
+def test_tuning_widens_the_distortion_limit_only_where_that_pays():
+    decoder, source = random_decoder(1, 12)[0], ["a b c a", "b b a"]
+    dev = tuner._DevSet(decoder, Split(source, ["w x y z", "x y z w"]))
+    assert tuner._with_best_limit(replace(decoder, distortion_limit=20), dev).distortion_limit == 6
