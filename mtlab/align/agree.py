@@ -13,12 +13,13 @@ The constants were chosen on the dev sets of the Hansards and XL-WA, and serve e
 """
 
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.align.cells import CellIndex
-from mtlab.align.grids import FORWARD, REVERSE, Grid, Probabilities, length_of
+from mtlab.align.cells import CellIndex, even_spans, length_of
+from mtlab.align.grids import FORWARD, REVERSE, CellCounts, Grid, Probabilities, add_counts
 from mtlab.align.hmm import HMM
 from mtlab.align.lexicon import (
     Lexicon,
@@ -34,14 +35,17 @@ from mtlab.core.jit import kernel
 from mtlab.core.lanes import LANES
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged
+from mtlab.core.threads import parallel_map, thread_count
 from mtlab.core.vocab import Vocab
 
 LEAST_AGREEMENT = 0.1
 _LEVELS = ((None, 10.0), (5, 10.0), (4, 10.0), (3, 3.0))  # prefix length, and its prior's weight
 _LINK_EXPONENT = 0.65  # divide by links^x occurrences^(1 - x)
+_NEGLIGIBLE_SHARE = 1e-4
 _SPELLING_COUNT = 0.3
 _SPELLING_PRIOR = 3.0
 _JUMP_CLASSES = 200  # each of the most frequent words, and one for all others
+_TOKENS_FOR_JUMPS = 500_000  # a sample of about this size is enough to count jumps on
 _JUMP_PRIOR = 30.0
 _LAST_WORDS_FACTOR = 5.0
 
@@ -55,6 +59,9 @@ class LexicalizedHMM(HMM):
         ones = np.ones((_JUMP_CLASSES + 1, 2 * self.reach + 1), np.float32)
         nearness = 1 / (1 + np.abs(np.arange(-self.reach, self.reach + 1, dtype=np.float32) - 1))
         return {"leaving": ones * nearness, "arriving": ones, "far": np.array([0.05])}
+
+    def counting_stride(self) -> int:
+        return 1 + self._n_tokens // _TOKENS_FOR_JUMPS
 
     def word_classes(self) -> tuple[Array, Array]:
         return self._ranks
@@ -73,6 +80,10 @@ class LexicalizedHMM(HMM):
             smoothed = counts[name] + _JUMP_PRIOR * overall
             ratio = smoothed / smoothed.sum(axis=1, keepdims=True) / overall
             self.tables[name] = (base * ratio).astype(np.float32)
+
+    @cached_property
+    def _n_tokens(self) -> int:
+        return int(self.generated.frequency.sum())
 
     @cached_property
     def _ranks(self) -> tuple[Array, Array]:
@@ -109,25 +120,27 @@ class BackedOff:
         ]
         self.levels = list(map(_levels, vocabs, seen))
         self.unigrams = [np.maximum(counts, 1) / max(counts.sum(), 1) for counts in seen]
-        self.alike, similarity = similar_slots(index.partners, vocabs[0].words, vocabs[1].words)
+        alike, similarity = similar_slots(index.partners, vocabs[0].words, vocabs[1].words)
         count = _SPELLING_COUNT * ((similarity - LEAST_SIMILARITY) / (1 - LEAST_SIMILARITY)) ** 2
-        source = np.searchsorted(index.partners.offsets, self.alike, side="right") - 1
-        occurrences = factors(seen[0][source], seen[1][index.partners.values[self.alike]])
-        self.spelling = count[:, None] / (occurrences + np.float32(_SPELLING_PRIOR))
+        source = np.searchsorted(index.partners.offsets, alike, side="right") - 1
+        occurrences = factors(seen[0][source], seen[1][index.partners.values[alike]])
+        self.spelling = CellCounts(
+            np.int32(alike), np.float32(count[:, None] / (occurrences + _SPELLING_PRIOR))
+        )
 
     def __call__(self, lexicon: Lexicon) -> Probabilities:
         is_start = len(lexicon.counts) == 0
         rest = [1.0 if is_start else 1 - sum(level.weight for level in own) for own in self.levels]
         pairs = np.empty((len(self.partners.values), 2), np.float32)
         source_unigram, target_unigram = self.unigrams
-        _outer_products(
-            self.partners, factors(rest[0], source_unigram), factors(target_unigram, rest[1]), pairs
-        )
-        pairs[self.alike] += self.spelling
+        base = factors(rest[0], source_unigram), factors(target_unigram, rest[1])
+        spans = even_spans(self.partners.offsets, thread_count())
+        list(parallel_map(lambda span: _outer_products(span, self.partners, *base, pairs), spans))
+        add_counts(self.spelling, pairs)
         if is_start:
             return Probabilities(pairs, np.float32(target_unigram), np.float32(source_unigram))
-        source_links, target_links = lexicon.totals()
-        lexicon = lexicon.pruned(1e-6)
+        source_links, target_links = lexicon.totals
+        lexicon = lexicon.pruned(_NEGLIGIBLE_SHARE)
         for source, target in zip(*self.levels, strict=True):
             pooling = Pooling(
                 members_of(source.classes),
@@ -150,7 +163,7 @@ class BackedOff:
 def _levels(vocab: Vocab, frequency: Array) -> list[_Level]:
     levels, remaining = [], np.ones(len(vocab))
     for length, prior in _LEVELS:
-        _, classes = vocab.merged(lambda word: word[:length])  # noqa: B023
+        _, classes = vocab.merged(itemgetter(slice(length)))
         seen = np.bincount(classes, frequency)[classes]
         occurrences, trust = np.maximum(seen, 1), seen / (seen + prior)
         share = np.maximum(frequency, 1) / occurrences
@@ -169,8 +182,10 @@ def agreed_links(grids: tuple[Grid, Grid]) -> Links:
 
 
 @kernel
-def _outer_products(partners: Ragged, source: Array, target: Array, pairs: Array) -> None:
-    for word in range(len(source)):
+def _outer_products(
+    words: tuple[int, int], partners: Ragged, source: Array, target: Array, pairs: Array
+) -> None:
+    for word in range(*words):
         for slot in range(partners.offsets[word], partners.offsets[word + 1]):
             partner = np.uint32(partners.values[slot])
             for direction in range(2):

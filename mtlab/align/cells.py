@@ -13,13 +13,14 @@ import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
-from mtlab.core.jit import kernel
+from mtlab.core.bits import prefetch
+from mtlab.core.jit import helper, kernel
 from mtlab.core.lanes import LANES
 from mtlab.core.memory import memory_budget, scratch_file
 from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.threads import parallel_map, thread_count
 
-_CELLS_PER_BLOCK = 1 << 17
+_CELLS_PER_BLOCK = 1 << 18
 _CELLS_PER_JOB = 1 << 24
 
 
@@ -152,15 +153,30 @@ def _invert(source: Ragged, target: Ragged, places: Ragged) -> Array:
     return cells
 
 
+@helper
+def length_of(sentences: Ragged, pair: int) -> int:
+    return int(sentences.offsets[pair + 1] - sentences.offsets[pair])
+
+
+@helper
+def _prefetch_sentence(places: Ragged, place: int, target: Ragged) -> tuple[int, int]:
+    """A word's places lie far apart, so ask early for one that comes a little later."""
+    pair, position = places.values[min(place + 8, len(places.values) - 1)]
+    prefetch(target.values, target.offsets[pair])
+    prefetch(target.values, target.offsets[pair] + 16)
+    return pair, position
+
+
 @kernel
 def _find_partners(places: Ragged, target: Ragged, met_by: Array, found: Ragged) -> None:
     count = 0
     for word in range(len(places.offsets) - 1):
         for place in range(places.offsets[word], places.offsets[word + 1]):
+            _prefetch_sentence(places, place, target)
             pair = places.values[place, 0]
             for token in range(target.offsets[pair], target.offsets[pair + 1]):
-                partner = target.values[token]
-                found.values[count] = partner
+                partner = np.uint32(target.values[np.uint64(token)])
+                found.values[np.uint64(count)] = partner
                 count += met_by[partner] != word  # no branch: it could not be predicted
                 met_by[partner] = word
         found.offsets[word + 1] = count
@@ -181,8 +197,11 @@ def _fill_slots(
         for slot in range(partners.offsets[word], partners.offsets[word + 1]):
             slot_of[partners.values[slot]] = slot
         for place in range(places.offsets[word], places.offsets[word + 1]):
+            later, position = _prefetch_sentence(places, place, target)
+            prefetch(cells.values, cells.offsets[later] + position * length_of(target, later))
             pair, position = places.values[place, 0], places.values[place, 1]
             start, length = target.offsets[pair], target.offsets[pair + 1] - target.offsets[pair]
             row = cells.offsets[pair] + position * length
             for column in range(length):
-                cells.values[row + column] = slot_of[target.values[start + column]]
+                partner = np.uint32(target.values[np.uint64(start + column)])
+                cells.values[np.uint64(row + column)] = slot_of[partner]

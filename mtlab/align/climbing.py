@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtlab.align.grids import Grid, length_of, word_at
+from mtlab.align.cells import length_of
+from mtlab.align.grids import Grid, word_at
 from mtlab.core.jit import allocating_helper, helper
 from mtlab.core.lanes import LANES
 from mtlab.core.ragged import Array

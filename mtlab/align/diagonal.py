@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtlab.align.cells import CellIndex
-from mtlab.align.grids import Grid, Probabilities, length_of
+from mtlab.align.cells import CellIndex, length_of
+from mtlab.align.grids import Grid, Probabilities
 from mtlab.align.ibm1 import normalize_rows
 from mtlab.align.lexicon import Estimator, Lexicon, divided
 from mtlab.align.stage import Expectation, Side, Stage, Tables
@@ -46,7 +46,7 @@ def variational(index: CellIndex, sides: tuple[Side, Side]) -> Estimator:
 
     def estimate(lexicon: Lexicon) -> Probabilities:
         counts = lexicon.counts + _DIRICHLET_ALPHA
-        source, target = map(_exp_digamma, replace(lexicon, counts=counts).totals())
+        source, target = map(_exp_digamma, replace(lexicon, counts=counts).totals)
         shrunk = replace(lexicon, counts=_exp_digamma(counts.ravel()).reshape(counts.shape))
         return divided(shrunk, source, target, index)
 

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.align.cells import Block
+from mtlab.align.cells import Block, length_of
+from mtlab.core.bits import prefetch
 from mtlab.core.jit import helper, kernel
 from mtlab.core.lanes import LANES, aligned_zeros
 from mtlab.core.ragged import Array, Ragged
 
 FORWARD, REVERSE = 0, 1
+_AHEAD = 64  # cells. Slots are scattered, so waiting for memory would take most of the time
 
 
 class Grid(NamedTuple):
@@ -68,15 +70,14 @@ def scatter(block: Block, grids: tuple[Grid, Grid], joint: bool, least: float) -
     return CellCounts(counts.slots[:used], counts.values[:used])
 
 
+@kernel
 def by_token(values: Array, sentences: Ragged) -> Array:
     """From [group, j, lane] to one value for each token of the sentences."""
-    rows = values.transpose(0, 2, 1).reshape(-1, values.shape[1])[: sentences.n_rows]
-    return np.asarray(rows[np.arange(values.shape[1]) < sentences.lengths[:, None]])
-
-
-@helper
-def length_of(sentences: Ragged, pair: int) -> int:
-    return int(sentences.offsets[pair + 1] - sentences.offsets[pair])
+    result = np.empty(len(sentences.values), values.dtype)
+    for pair in range(len(sentences.offsets) - 1):
+        for j in range(length_of(sentences, pair)):
+            result[sentences.offsets[pair] + j] = values[pair // LANES, j, pair % LANES]
+    return result
 
 
 @helper
@@ -95,21 +96,29 @@ def longest(lengths: Array, group: int) -> int:
 
 @kernel
 def add_counts(counts: CellCounts, totals: Array) -> None:
-    for entry in range(len(counts.slots)):
-        for column in range(totals.shape[1]):
-            totals[np.uint32(counts.slots[entry]), column] += counts.values[entry, column]
+    last = len(counts.slots) - 1
+    for entry in range(last + 1):
+        prefetch(totals, counts.slots[np.uint64(min(entry + _AHEAD, last))])
+        slot = np.uint32(counts.slots[entry])
+        totals[slot, FORWARD] += counts.values[entry, FORWARD]
+        if totals.shape[1] > 1:
+            totals[slot, REVERSE] += counts.values[entry, REVERSE]
 
 
 @kernel
 def _gather_pairs(block: Block, pairs: Array, forward: Array, reverse: Array) -> None:
-    cell = 0
+    cell, last = 0, len(block.slots) - 1
     for pair in range(len(block.source.offsets) - 1):
-        group, lane = divmod(pair, LANES)
+        group, lane = pair // LANES, np.uint64(pair % LANES)
+        ahead, back = forward[group], reverse[group]
         for s in range(length_of(block.source, pair)):
             for t in range(length_of(block.target, pair)):
-                slot = np.uint32(block.slots[cell])
-                forward[group, t, s + 1, lane] = pairs[slot, FORWARD]
-                reverse[group, s, t + 1, lane] = pairs[slot, REVERSE]
+                prefetch(pairs, block.slots[np.uint64(min(cell + _AHEAD, last))])
+                slot = np.uint32(block.slots[np.uint64(cell)])
+                ahead[t, s + 1, lane], back[s, t + 1, lane] = (
+                    pairs[slot, FORWARD],
+                    pairs[slot, REVERSE],
+                )
                 cell += 1
 
 
@@ -127,18 +136,19 @@ def _gather_null(generated: Ragged, null: Array, cells: Array) -> None:
 @kernel
 def _scatter(block: Block, forward: Array, reverse: Array, least: float, counts: CellCounts) -> int:
     joint = counts.values.shape[1] == 1
-    cell = used = 0
+    cell = used = np.uint64(0)
     for pair in range(len(block.source.offsets) - 1):
-        group, lane = divmod(pair, LANES)
+        group, lane = pair // LANES, np.uint64(pair % LANES)
+        ahead, back = forward[group], reverse[group]
         for s in range(length_of(block.source, pair)):
             for t in range(length_of(block.target, pair)):
-                ahead, back = forward[group, t, s + 1, lane], reverse[group, s, t + 1, lane]
+                first, second = ahead[t, s + 1, lane], back[s, t + 1, lane]
                 counts.slots[used] = block.slots[cell]
                 if joint:
-                    counts.values[used, 0] = ahead * back
-                    used += ahead * back > least
+                    counts.values[used, 0] = first * second
+                    used += np.uint64(first * second > least)
                 else:
-                    counts.values[used, FORWARD], counts.values[used, REVERSE] = ahead, back
-                    used += ahead + back > least
-                cell += 1
-    return used
+                    counts.values[used, FORWARD], counts.values[used, REVERSE] = first, second
+                    used += np.uint64(first + second > least)
+                cell += np.uint64(1)
+    return int(used)

@@ -34,6 +34,10 @@ class HMM(Stage):
         """Of the given and of the generated words: rows of the tables."""
         return np.zeros(1, np.int32), np.zeros(1, np.int32)
 
+    def counting_stride(self) -> int:
+        """Jumps are counted in one group of pairs out of this many, and in each block's first."""
+        return 1
+
     def jumps(self) -> Jumps:
         tables = self.tables["leaving"], self.tables["arriving"], float(self.tables["far"][0])
         return Jumps(*self.word_classes(), *tables, self.null_probability, self.uniform_share)
@@ -41,7 +45,7 @@ class HMM(Stage):
     def expect(self, grid: Grid) -> Expectation:
         scales = np.ones((*grid.cells.shape[:2], LANES), np.float32)
         counts = {name: np.zeros(self.tables[name].shape) for name in JumpCounts._fields}
-        forward_backward(grid, self.jumps(), scales, JumpCounts(**counts))
+        forward_backward(grid, self.jumps(), scales, JumpCounts(**counts), self.counting_stride())
         return Expectation(np.log(scales).sum(axis=1), counts)
 
     def maximize(self, counts: Tables) -> None:

@@ -7,7 +7,8 @@ As in GIZA++, the table leaves out m. Pairs longer than it are treated as by Mod
 
 import numpy as np
 
-from mtlab.align.grids import Grid, length_of
+from mtlab.align.cells import length_of
+from mtlab.align.grids import Grid
 from mtlab.align.ibm1 import normalize_rows
 from mtlab.align.stage import Expectation, Stage, Tables, normalized
 from mtlab.core.jit import kernel

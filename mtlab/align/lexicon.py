@@ -6,6 +6,7 @@ are estimated from them for the slots of that text's index.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Lexicon:
         partners = Ragged(np.zeros(0, np.int32), np.zeros(n_source_words + 1, np.int64))
         return Lexicon(partners, np.zeros((0, 1)), np.ones(n_target_words), np.ones(n_source_words))
 
+    @cached_property
     def totals(self) -> tuple[Array, Array]:
         """How many words each source word generated, and each target word."""
         source, target = np.zeros(len(self.source_null)), np.zeros(len(self.target_null))
@@ -41,13 +43,14 @@ class Lexicon:
 
     def pruned(self, least_share: float) -> "Lexicon":
         """Without the entries that are below this share of the total in both directions."""
-        source, target = self.totals()
-        kept, offsets = _significant(
-            self.partners, self.counts, least_share * source, least_share * target
-        )
-        partners = Ragged(self.partners.values[kept], offsets)
-        counts = self.counts[kept].astype(np.float32).astype(np.float64)
-        return Lexicon(partners, counts, self.target_null, self.source_null)
+        source, target = self.totals
+        room = len(self.counts) + 1  # only the pages that are written to take memory
+        partners = Ragged(np.empty(room, np.int32), np.zeros_like(self.partners.offsets))
+        counts = np.empty((room, self.counts.shape[1]))
+        least = least_share * source, least_share * target
+        _keep_significant((self.partners, self.counts), least, (partners, counts))
+        partners = partners.slice(0, partners.n_rows)
+        return Lexicon(partners, counts[: len(partners.values)], self.target_null, self.source_null)
 
     def widened(self, n_source_words: int, n_target_words: int) -> "Lexicon":
         """With no counts for some more words."""
@@ -60,7 +63,12 @@ class Lexicon:
         )
 
     def parts(self) -> Parts:
-        return vars(self) | {"partners": self.partners._asdict(), "counts": np.float32(self.counts)}
+        return {
+            "partners": self.partners._asdict(),
+            "counts": self.counts.astype(np.float32),
+            "target_null": self.target_null,
+            "source_null": self.source_null,
+        }
 
     @staticmethod
     def from_parts(parts: Parts, n_source_words: int, n_target_words: int) -> "Lexicon":
@@ -117,7 +125,7 @@ def null_probabilities(counts: Array) -> Array:
 
 def relative_frequency(index: CellIndex, sides: tuple[Side, Side]) -> Estimator:
     """The papers' estimate: t(f | e) = count(f, e) / count(e)."""
-    return lambda lexicon: divided(lexicon, *lexicon.totals(), index)
+    return lambda lexicon: divided(lexicon, *lexicon.totals, index)
 
 
 def divided(lexicon: Lexicon, source: Array, target: Array, index: CellIndex) -> Probabilities:
@@ -141,24 +149,25 @@ def _add_totals(partners: Ragged, counts: Array, source: Array, target: Array) -
         total = 0.0
         for entry in range(partners.offsets[word], partners.offsets[word + 1]):
             total += counts[entry, FORWARD]
-            target[partners.values[entry]] += counts[entry, -1]
+            target[np.uint32(partners.values[entry])] += counts[entry, -1]
         source[word] = total
 
 
 @kernel
-def _significant(
-    partners: Ragged, counts: Array, source: Array, target: Array
-) -> tuple[Array, Array]:
-    kept, offsets = np.zeros(len(counts), np.bool_), np.zeros(len(source) + 1, np.int64)
+def _keep_significant(
+    old: tuple[Ragged, Array], least: tuple[Array, Array], new: tuple[Ragged, Array]
+) -> None:
+    """Counts are rounded as saving rounds them, so that a loaded model gives the same links."""
+    (partners, counts), (source, target), (kept, kept_counts) = old, least, new
+    size = np.uint64(0)
     for word in range(len(source)):
-        count = offsets[word]
-        for entry in range(partners.offsets[word], partners.offsets[word + 1]):
-            kept[entry] = (counts[entry, FORWARD] > source[word]) | (
-                counts[entry, -1] > target[partners.values[entry]]
-            )
-            count += kept[entry]
-        offsets[word + 1] = count
-    return kept, offsets
+        for signed in range(partners.offsets[word], partners.offsets[word + 1]):
+            entry = np.uint64(signed)
+            partner, forward, reverse = partners.values[entry], counts[entry, 0], counts[entry, -1]
+            kept.values[size] = partner
+            kept_counts[size, 0], kept_counts[size, -1] = np.float32(forward), np.float32(reverse)
+            size += np.uint64((forward > source[word]) | (reverse > target[np.uint32(partner)]))
+        kept.offsets[word + 1] = size
 
 
 @kernel

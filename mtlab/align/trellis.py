@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtlab.align.grids import Grid, length_of, longest, word_at
+from mtlab.align.cells import length_of
+from mtlab.align.grids import Grid, longest, word_at
 from mtlab.core.jit import allocating_helper, helper, kernel
 from mtlab.core.lanes import LANES, everywhere, is_below, larger, vectors, zero_floats
 from mtlab.core.ragged import Array, Ragged
@@ -131,7 +132,7 @@ def _forward(cells: Any, step: _Transitions, passed: _Passed) -> None:
 
 @helper
 def _backward(cells: Any, step: _Transitions, passed: _Passed, scratch: Any, flows: Any) -> None:
-    """Write the posteriors, and add the expected number of each jump to `flows`."""
+    """Write the posteriors, and add the expected number of each jump to `flows`, if given."""
     at, arrivals, scales, staying = passed
     beta, onward = scratch[0], scratch[1]
     columns, reach = len(step.evenly), step.leaving.shape[1] // 2
@@ -151,9 +152,11 @@ def _backward(cells: Any, step: _Transitions, passed: _Passed, scratch: Any, flo
                 i, jump = np.uint64(signed), np.uint64(signed - origin + reach)
                 rest = step.leaving[origin, jump] * step.arriving[j, jump] * onward[i]
                 total += rest
-                flows.leaving[origin, jump] += here * rest
-                flows.arriving[j, jump] += here * rest
-            flows.far[0] += here * step.far[origin] * anywhere
+                if flows is not None:
+                    flows.leaving[origin, jump] += here * rest
+                    flows.arriving[j, jump] += here * rest
+            if flows is not None:
+                flows.far[0] += here * step.far[origin] * anywhere
             from_null += here * stays
             beta[origin] = total
         cells[j, 0] = from_null
@@ -173,7 +176,9 @@ def _collect(grid: Grid, group: int, jumps: Jumps, flows: _Transitions, counts: 
 
 
 @kernel
-def forward_backward(grid: Grid, jumps: Jumps, row_scales: Array, counts: JumpCounts) -> None:
+def forward_backward(
+    grid: Grid, jumps: Jumps, row_scales: Array, counts: JumpCounts, stride: int
+) -> None:
     """Turn the grid into posteriors. The product of a pair's `row_scales` is its likelihood."""
     cells, scales = vectors(grid.cells), vectors(row_scales)
     lengths, given_lengths = vectors(grid.lengths), vectors(grid.given_lengths)
@@ -191,6 +196,9 @@ def forward_backward(grid: Grid, jumps: Jumps, row_scales: Array, counts: JumpCo
             staying[j] = larger(cells[group, j, 0] * jumps.null, is_below(lengths[group], j + 1))
         passed = _Passed(at, arrivals, scales[group], staying)
         _forward(cells[group], step, passed)
+        if group % stride:
+            _backward(cells[group], step, passed, scratch[1:], None)
+            continue
         for floats in (
             flow_floats.leaving.ravel(),
             flow_floats.arriving.ravel(),
@@ -205,52 +213,55 @@ def forward_backward(grid: Grid, jumps: Jumps, row_scales: Array, counts: JumpCo
 def viterbi(grid: Grid, jumps: Jumps) -> Array:
     """The most probable a_j of every generated token."""
     links = np.zeros(len(grid.generated.values), np.int64)
-    _, most_rows, most_columns, _ = grid.cells.shape
-    both, given_lengths = _new_transitions(grid, jumps), vectors(grid.given_lengths)
-    came_from = np.zeros((most_rows, most_columns), np.int64)  # -1 for NULL
-    best = np.zeros((most_rows + 1, most_columns))
+    cells, given_lengths = vectors(grid.cells), vectors(grid.given_lengths)
+    _, most_rows, most_columns = cells.shape
+    both = _new_transitions(grid, jumps)
+    best, came_from = zero_floats(most_rows + 1, most_columns), zero_floats(most_rows, most_columns)
     best[0, 0] = 1
-    for pair in range(len(grid.given.offsets) - 1):
-        group, lane = divmod(pair, LANES)
-        if lane == 0:
-            _prepare(grid, group, jumps, both, given_lengths[group])
-        rows, columns = length_of(grid.generated, pair), length_of(grid.given, pair) + 1
-        for j in range(rows):
-            _best_arrivals(both[0], (j, lane), best[j, :columns], best[j + 1], came_from[j])
-            highest = 0.0
-            for i in range(columns):
-                linked = best[j + 1, i] * grid.cells[group, j, i, lane] if i > 0 else -1.0
-                unlinked = best[j, i] * jumps.null * grid.cells[group, j, 0, lane]
-                if unlinked > linked:
-                    came_from[j, i] = -1
-                best[j + 1, i] = max(linked, unlinked)
-                highest = max(highest, best[j + 1, i])
-            for i in range(columns):
-                best[j + 1, i] /= highest
-        i = 0
-        for last in range(columns):
-            i = last if best[rows, last] > best[rows, i] else i
-        for j in range(rows - 1, -1, -1):
-            if came_from[j, i] >= 0:
-                links[grid.generated.offsets[pair] + j], i = i, came_from[j, i]
+    for group in range(len(cells)):
+        _prepare(grid, group, jumps, both, given_lengths[group])
+        leaving, arriving, evenly, far = both[1]
+        step = _Transitions(
+            leaving, arriving, evenly[: longest(grid.given_lengths, group) + 1], far
+        )
+        rows = cells[group, : longest(grid.lengths, group)]
+        _best_paths(rows, step, jumps.null, vectors(best), vectors(came_from))
+        for pair in range(group * LANES, min((group + 1) * LANES, len(grid.given.offsets) - 1)):
+            lane, length, i = pair % LANES, length_of(grid.generated, pair), 0
+            for last in range(length_of(grid.given, pair) + 1):
+                i = last if best[length, last, lane] > best[length, i, lane] else i
+            for j in range(length - 1, -1, -1):
+                if came_from[j, i, lane] >= 0:
+                    links[grid.generated.offsets[pair] + j], i = i, int(came_from[j, i, lane])
     return links
 
 
 @helper
-def _best_arrivals(
-    step: _Transitions, word: tuple[int, int], before: Array, after: Array, came_from: Array
-) -> None:
-    (j, lane), reach = word, step.leaving.shape[1] // 2
-    far_score, far_origin = -1.0, 0
-    for origin in range(len(before)):
-        if before[origin] * step.evenly[origin, lane] > far_score:
-            far_score, far_origin = before[origin] * step.evenly[origin, lane], origin
-    for i in range(1, len(before)):
-        top, top_origin = far_score, far_origin
-        for signed in range(max(0, i - reach), min(len(before), i + reach + 1)):
-            origin, jump = np.uint64(signed), np.uint64(i - signed + reach)
-            near = step.leaving[origin, jump, lane] * step.arriving[j, jump, lane]
-            score = before[origin] * (near + step.evenly[origin, lane])
-            if score > top:
-                top, top_origin = score, signed
-        after[i], came_from[i] = top, top_origin
+def _best_paths(cells: Any, step: _Transitions, null: float, best: Any, came_from: Any) -> None:
+    """best[j, i] is the best path's score after j words. It came from a position, or -1: NULL."""
+    columns, reach = len(step.evenly), step.leaving.shape[1] // 2
+    for j in range(len(cells)):
+        far, far_origin = everywhere(0), everywhere(0)
+        for origin in range(columns):
+            far, far_origin = _better(
+                far, far_origin, best[j, origin] * step.evenly[origin], origin
+            )
+        highest = everywhere(1e-37)
+        for i in range(columns):
+            top, top_origin = far, far_origin
+            for signed in range(max(0, i - reach), min(columns, i + reach + 1)):
+                at, jump = np.uint64(signed), np.uint64(i - signed + reach)
+                chance = step.leaving[at, jump] * step.arriving[j, jump] + step.evenly[at]
+                top, top_origin = _better(top, top_origin, best[j, at] * chance, signed)
+            linked = top * cells[j, i] if i > 0 else everywhere(-1)
+            unlinked = best[j, i] * null * cells[j, 0]
+            best[j + 1, i], came_from[j, i] = _better(linked, top_origin, unlinked, -1)
+            highest = larger(highest, best[j + 1, i])
+        for i in range(columns):
+            best[j + 1, i] /= highest
+
+
+@helper
+def _better(score: Any, label: Any, rival: Any, rival_label: int) -> tuple[Any, Any]:
+    wins = is_below(score, rival)
+    return larger(score, rival), label * (1 - wins) + wins * rival_label

@@ -1,16 +1,37 @@
-"""Bit sets in one 64-bit integer, for kernels."""
+"""Machine operations for kernels: bit sets in one 64-bit integer, hashing and prefetching."""
 
 from typing import Any
 
+import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from mtlab.core.jit import helper
+from mtlab.core.ragged import Array
 
 
 @intrinsic
 def _population(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(*arguments)
+
+
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(flag.type for flag in flags)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(arguments[0], cgutils.voidptr_t), *flags])
+
+    return types.void(types.int64), generate
+
+
+@helper
+def prefetch(array: Array, row: int) -> None:
+    """Start loading a row that will soon be needed. Any row is safe, even one out of range."""
+    _prefetch(np.int64(array.ctypes.data) + np.int64(row) * array.strides[0])
 
 
 @helper

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.ragged import Array, Ragged, offsets_of
+from mtlab.core.threads import chunks
 
 Link = tuple[int, int]
+_PAIRS_AT_ONCE = 10_000
 
 
 class Links(NamedTuple):
@@ -43,10 +45,15 @@ class Links(NamedTuple):
 
     def lines(self) -> Iterator[str]:
         """One line of `i-j` items per sentence pair."""
-        width = int(self.positions.max(initial=0)) + 1
-        codes = self.positions[:, 0] * width + self.positions[:, 1]
-        spelling = np.empty(width * width, object)
-        for code in np.flatnonzero(np.bincount(codes)).tolist():
-            spelling[code] = f"{code // width}-{code % width}"
-        items = spelling[codes].tolist()
-        return (" ".join(items[start:end]) for start, end in pairwise(self.offsets.tolist()))
+        spelling = _Spellings()
+        for span in chunks(self.n_pairs, _PAIRS_AT_ONCE):
+            positions, offsets = Ragged(*self).slice(*span)
+            items = list(
+                map(spelling.__getitem__, (positions[:, 0] << 16 | positions[:, 1]).tolist())
+            )
+            yield from (" ".join(items[start:end]) for start, end in pairwise(offsets.tolist()))
+
+
+class _Spellings(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, f"{code >> 16}-{code & 0xFFFF}")

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mtlab.core.threads import chunks
+
 Array = NDArray[Any]
+_ROWS_AT_ONCE = 4096
 
 
 def offsets_of(lengths: ArrayLike) -> Array:
@@ -63,7 +66,12 @@ class Ragged(NamedTuple):
     def take(self, numbers: Array) -> "Ragged":
         starts = self.offsets[numbers]
         lengths = self.offsets[numbers + 1] - starts
-        return Ragged(self.values[ranges(starts, lengths)], offsets_of(lengths))
+        offsets = offsets_of(lengths)
+        values = np.empty((offsets[-1], *self.values.shape[1:]), self.values.dtype)
+        for first, last in chunks(len(numbers), _ROWS_AT_ONCE):  # the indices are large
+            places = ranges(starts[first:last], lengths[first:last])
+            values[offsets[first] : offsets[last]] = self.values.take(places, axis=0)
+        return Ragged(values, offsets)
 
     def mapped(self, table: Array) -> "Ragged":
         """The same rows with each value `v` replaced by `table[v]`."""

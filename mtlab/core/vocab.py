@@ -50,6 +50,6 @@ class Vocab:
 
     def merged(self, form: Callable[[str], str]) -> tuple["Vocab", Array]:
         """The vocabulary of the words' forms, and each word's id in it."""
-        forms = [form(word) for word in self.words]
+        forms = list(map(form, self.words))
         vocab = Vocab(dict.fromkeys(forms))
         return vocab, vocab.lookup(forms)

@@ -1,0 +1,80 @@
+"""Whole commands, timed. Peers come from PATH, and one that is missing is skipped."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+THREADS = 2
+MTLAB = f"'{sys.executable}' -m mtlab"
+FLAGS = f"--threads {THREADS} --quiet"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # the largest process's peak
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+
+
+def run(command):
+    with tempfile.TemporaryFile() as log:
+        environment = os.environ | {"OMP_NUM_THREADS": str(THREADS)}
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            ["bash", "-ec", command], env=environment, stdout=log, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        if status:
+            log.seek(0)
+            sys.exit(f"{command}\n{log.read().decode(errors='replace')[-2000:]}")
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9)
+
+
+def side_by_side(commands, repeats):
+    """The median cost of each command. They take turns, so that drift affects all alike."""
+    rounds = [[run(command) for command in commands] for _ in range(repeats)]
+    return [
+        Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def have(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    if missing:
+        print(f"skipped: {', '.join(missing)} not on PATH")
+    return not missing
+
+
+def lines(path):
+    return Path(path).read_bytes().decode().split("\n")[:-1]
+
+
+def write(path, rows):
+    Path(path).write_bytes("".join(f"{row}\n" for row in rows).encode())
+
+
+def main(description, benchmarks, warm_up):
+    """Run the chosen benchmarks, each in a scratch folder, after compiling the kernels."""
+    by_name = {benchmark.__name__: benchmark for benchmark in benchmarks}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of data sets: see corpora/README.md")
+    parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(by_name)}")
+    arguments = parser.parse_args()
+    data = arguments.data.resolve()
+    sys.stdout.reconfigure(line_buffering=True)
+    for benchmark in [warm_up, *(by_name[name] for name in arguments.names or by_name)]:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            print(f"## {benchmark.__name__}")
+            benchmark(data)
+            os.chdir(data)
