@@ -119,13 +119,16 @@ class BackedOff:
             for side, vocab in zip(sides, vocabs, strict=True)
         ]
         self.levels = list(map(_levels, vocabs, seen))
-        self.unigrams = [np.maximum(counts, 1) / max(counts.sum(), 1) for counts in seen]
+        self.unigrams = [
+            np.divide(np.maximum(n, 1), max(n.sum(), 1), dtype=np.float32) for n in seen
+        ]
         alike, similarity = similar_slots(index.partners, vocabs[0].words, vocabs[1].words)
         count = _SPELLING_COUNT * ((similarity - LEAST_SIMILARITY) / (1 - LEAST_SIMILARITY)) ** 2
         source = np.searchsorted(index.partners.offsets, alike, side="right") - 1
         occurrences = factors(seen[0][source], seen[1][index.partners.values[alike]])
         self.spelling = CellCounts(
-            np.int32(alike), np.float32(count[:, None] / (occurrences + _SPELLING_PRIOR))
+            alike.astype(np.int32),
+            (count[:, None] / (occurrences + _SPELLING_PRIOR)).astype(np.float32),
         )
 
     def __call__(self, lexicon: Lexicon) -> Probabilities:
@@ -138,7 +141,7 @@ class BackedOff:
         list(parallel_map(lambda span: _outer_products(span, self.partners, *base, pairs), spans))
         add_counts(self.spelling, pairs)
         if is_start:
-            return Probabilities(pairs, np.float32(target_unigram), np.float32(source_unigram))
+            return Probabilities(pairs, target_unigram, source_unigram)
         source_links, target_links = lexicon.totals
         lexicon = lexicon.pruned(_NEGLIGIBLE_SHARE)
         for source, target in zip(*self.levels, strict=True):
@@ -155,8 +158,8 @@ class BackedOff:
             add_pooled(lexicon, pooling, self.partners, pairs)
         return Probabilities(
             pairs,
-            np.float32(null_probabilities(lexicon.target_null) + target_unigram) / 2,
-            np.float32(null_probabilities(lexicon.source_null) + source_unigram) / 2,
+            (null_probabilities(lexicon.target_null) + target_unigram) / 2,
+            (null_probabilities(lexicon.source_null) + source_unigram) / 2,
         )
 
 

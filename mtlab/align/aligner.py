@@ -97,8 +97,10 @@ class Linker(NamedTuple):
                 for stage, grid in zip(stages, grids, strict=True):
                     stage.expect(grid)
                 return agreed_links(grids)
-            both = (_directed(stages[way], grids[way], way) for way in (FORWARD, REVERSE))
-            return symmetrize(*both, method or "grow-diag-final-and")
+            forward, reverse = (
+                _directed(stages[way], grids[way], way) for way in (FORWARD, REVERSE)
+            )
+            return symmetrize(forward, reverse, method or "grow-diag-final-and")
 
         parts = [Links.of([[]])]  # serves the pairs that lack a side
         with progress.task("Linking", index.bitext.n_pairs, "pairs") as task:

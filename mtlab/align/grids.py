@@ -66,7 +66,7 @@ def scatter(block: Block, grids: tuple[Grid, Grid], joint: bool, least: float) -
     """The posteriors above `least`; with `joint`, their products (Liang et al. 2006)."""
     room = len(block.slots) + 1
     counts = CellCounts(np.empty(room, np.int32), np.empty((room, 2 - joint), np.float32))
-    used = _scatter(block, grids[FORWARD].cells, grids[REVERSE].cells, np.float32(least), counts)
+    used = _scatter(block, grids[FORWARD].cells, grids[REVERSE].cells, least, counts)
     return CellCounts(counts.slots[:used], counts.values[:used])
 
 

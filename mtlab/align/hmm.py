@@ -39,8 +39,10 @@ class HMM(Stage):
         return 1
 
     def jumps(self) -> Jumps:
-        tables = self.tables["leaving"], self.tables["arriving"], float(self.tables["far"][0])
-        return Jumps(*self.word_classes(), *tables, self.null_probability, self.uniform_share)
+        given, generated = self.word_classes()
+        leaving, arriving, far = (self.tables[name] for name in JumpCounts._fields)
+        shares = float(far[0]), self.null_probability, self.uniform_share
+        return Jumps(given, generated, leaving, arriving, *shares)
 
     def expect(self, grid: Grid) -> Expectation:
         scales = np.ones((*grid.cells.shape[:2], LANES), np.float32)

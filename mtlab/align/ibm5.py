@@ -65,7 +65,8 @@ def _vacancies(pair: Pair, i: int, start: int, end: int) -> int:
     """How many of these positions no cept before `i` has filled."""
     count = 0
     for j in range(start, end):
-        count += np.uint64(pair.a[np.uint64(j)] - 1) >= np.uint64(i - 1)  # NULL's words come last
+        cept = pair.a[np.uint64(j)]
+        count += (cept >= i) | (cept == 0)  # NULL's words come last
     return count
 
 

@@ -49,7 +49,8 @@ def train_aligner(
     vocabs = bitext.source_vocab, bitext.target_vocab
     needs_classes = any(step.stage.needs_classes for step in chain.steps)
     source_side, target_side = parallel_map(
-        lambda side: _describe(bitext[side], len(vocabs[side]), needs_classes), (0, 1)
+        lambda side: _describe(side[0], len(side[1]), needs_classes),
+        zip((bitext.source, bitext.target), vocabs, strict=True),
     )
     sides = source_side, target_side
     estimate = chain.estimator(index, sides)

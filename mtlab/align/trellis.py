@@ -149,8 +149,8 @@ def _backward(cells: Any, step: _Transitions, passed: _Passed, scratch: Any, flo
             here, stays = at[j, origin], staying[j] * scale * beta[origin]
             total = stays + step.evenly[origin] * anywhere
             for signed in range(max(1, origin - reach), min(columns, origin + reach + 1)):
-                i, jump = np.uint64(signed), np.uint64(signed - origin + reach)
-                rest = step.leaving[origin, jump] * step.arriving[j, jump] * onward[i]
+                landing, jump = np.uint64(signed), np.uint64(signed - origin + reach)
+                rest = step.leaving[origin, jump] * step.arriving[j, jump] * onward[landing]
                 total += rest
                 if flows is not None:
                     flows.leaving[origin, jump] += here * rest

@@ -1,6 +1,7 @@
 """Machine operations for kernels: bit sets in one 64-bit integer, hashing and prefetching."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -10,6 +11,9 @@ from numba.extending import intrinsic
 
 from mtlab.core.jit import helper
 from mtlab.core.ragged import Array
+
+wide = cast(Callable[[Any], int], np.int64)
+"""An integer at full width, so that a helper is compiled for one type only."""
 
 
 @intrinsic

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from io import BufferedRandom
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import platformdirs
@@ -34,7 +35,7 @@ def using_memory(gigabytes: float | None) -> Iterator[None]:
         _budget.reset(token)
 
 
-def scratch_file() -> IO[bytes]:
+def scratch_file() -> BufferedRandom:
     """Not in the system's temporary folder, which may itself be memory."""
     return tempfile.TemporaryFile(dir=platformdirs.user_cache_path("mtlab", ensure_exists=True))
 

@@ -21,7 +21,7 @@ def offsets_of(lengths: ArrayLike) -> Array:
 def ranges(starts: Array, lengths: Array) -> Array:
     """`range(start, start + length)` for every start, end to end."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return np.asarray(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))
 
 
 class Ragged(NamedTuple):

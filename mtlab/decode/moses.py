@@ -1,8 +1,10 @@
 """`moses.ini`, in and out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,15 +44,14 @@ def read_moses(path: Path) -> Decoder:
     table, reordering = features["TranslationModel0"], features.get("LexicalReordering0")
     n_scores = ini.integer(table.get("num-features", ""), 1)
     files = [ini.file(features[name]) for name in features if name.startswith("LM")]
+    readers: list[Callable[[], Any]] = [
+        partial(
+            read_tables, ini.file(table), n_scores, ini.file(reordering) if reordering else None
+        ),
+        *(partial(read_arpa, file) for file in files),
+    ]
     with progress.task("Reading Moses's tables"):
-        (vocab, phrases), *models = parallel_map(
-            lambda file: (
-                read_arpa(file)
-                if file
-                else read_tables(ini.file(table), n_scores, reordering and ini.file(reordering))
-            ),
-            [None, *files],
-        )
+        (vocab, phrases), *models = parallel_map(lambda read: read(), readers)
     lms = [LanguageModel.of_words(model, vocab) for model in models]
     weights = np.zeros_like(starting_weights(phrases, len(lms)))
     for name, (place, _) in layout(phrases, len(lms)).items():

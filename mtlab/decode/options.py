@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.core.bits import wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import (
@@ -105,7 +106,7 @@ def _describe(model: Model, entry: int, copy: int, option: np.record) -> None:
     option.score += weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * option.length
     option.estimate = option.score
     for lm in range(model.n_lms):
-        log_prob, _ = score_words(model, lm, np.int64(NO_CONTEXT), option, False)
+        log_prob, _ = score_words(model, lm, wide(NO_CONTEXT), option, False)
         option.estimate += weights[lm_feature(model, lm)] * log_prob
 
 

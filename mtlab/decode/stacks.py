@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.core.bits import count_bits, lowest_bit, mixed
+from mtlab.core.bits import count_bits, lowest_bit, mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import DISTORTION, Model, lm_feature, orientation, score_words
@@ -153,7 +153,7 @@ def _queue_spans(
             priority += _future_after(options, node, start, start + length)
             if start > node.gap:
                 priority += _jump_back(model, node.gap, start + length)
-            extension = np.int64(number) << 32 | first
+            extension = wide(number) << 32 | first
             waiting = push(work.priorities, work.extensions, waiting, priority, extension)
     return waiting
 
@@ -168,9 +168,7 @@ def _extend(model: Model, options: Options, previous: np.record, node: np.record
     node.score, node.rival = previous.score + option.score, NONE
     is_complete = node.gap == len(options.spans)
     for lm in range(model.n_lms):
-        log_prob, state = score_words(
-            model, lm, np.int64(previous.lm_states[lm]), option, is_complete
-        )
+        log_prob, state = score_words(model, lm, wide(previous.lm_states[lm]), option, is_complete)
         node.lm_scores[lm], node.lm_states[lm] = log_prob, state
         node.score += model.weights[lm_feature(model, lm)] * log_prob
     node.score += _transition(model, options.all[previous.option], option)
@@ -186,7 +184,7 @@ def _state(model: Model, options: Options, node: np.record) -> tuple[int, int, i
     for lm in range(model.n_lms):
         histories = histories << 32 | node.lm_states[lm] + 1
     # Within one stack, the covered words past the gap also tell where the gap is.
-    return node.covered, histories, np.int64(last)
+    return node.covered, histories, wide(last)
 
 
 @helper

@@ -59,13 +59,13 @@ def read_arpa(path: PathLike) -> NgramModel:
             key = context * n_words + word
         order, is_first = sort_keys(key)
         fields.require(is_first, lines[order], "this n-gram is listed twice")
-        key, numbers = key[order], np.float32([log_prob[order], backoff[order]])
+        key, numbers = key[order], np.array([log_prob[order], backoff[order]], np.float32)
         if n == 1:  # marks that the file lacks are impossible words
-            complete = np.repeat(np.float32([[LOWEST], [0]]), n_words, axis=1)
+            complete = np.repeat(np.array([[LOWEST], [0]], np.float32), n_words, axis=1)
             complete[:, key] = numbers
             key, numbers = np.arange(n_words), complete
         first = sum(map(len, keys[:-1])) if keys else NO_CONTEXT
-        columns.append((np.int32(key // n_words + first), np.int32(key % n_words), *numbers))
+        columns.append((*np.array([key // n_words + first, key % n_words], np.int32), *numbers))
         keys.append(key)
     vocab = Vocab(_ESCAPED.sub(lambda m: chr(int(m[1])), w) for w in spellings.words[N_MARKS:])
     return NgramModel(vocab, list(map(len, keys)), *map(np.concatenate, zip(*columns, strict=True)))
@@ -175,8 +175,9 @@ def _put_number(text: Array, size: int, value: float) -> int:
     text[size] = _MINUS if value < 0 and millionths else _ZERO
     if not millionths:
         return size + 1
-    size += (value < 0) + 8 + (millionths >= 10**7) + (millionths >= 10**8)
-    for place in range(1, 9 + (millionths >= 10**7) + (millionths >= 10**8)):
+    width = 8 if millionths < 10**7 else 9 if millionths < 10**8 else 10
+    size += (value < 0) + width
+    for place in range(1, width + 1):
         if place == 7:
             text[size - place] = _POINT
         else:

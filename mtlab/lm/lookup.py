@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.core.bits import mixed
+from mtlab.core.bits import mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, Ragged
 from mtlab.core.store import Parts, checked_shape
@@ -69,7 +69,7 @@ def score_word(lookup: Lookup, state: int, word: int) -> tuple[float, int]:
 @helper
 def _find(slots: Array, context: int, word: int) -> np.uint64:
     """The n-gram's slot, or the empty one where it would go."""
-    size, code = np.uint64(len(slots)), np.uint64(mixed(np.int64(context) << 32, word))
+    size, code = np.uint64(len(slots)), np.uint64(mixed(wide(context) << 32, word))
     at = (code & np.uint64(0xFFFFFFFF)) * size >> np.uint64(32)
     while slots[at].word >= 0 and (slots[at].word != word or slots[at].context != context):
         at = at + np.uint64(1) if at + np.uint64(1) < size else np.uint64(0)
@@ -81,7 +81,7 @@ def _fill(lookup: Lookup, context: Array, word: Array, log_prob: Array, matters:
     for ngram in range(len(word)):
         if context[ngram] != NO_CONTEXT:
             # Shorter n-grams are in the table already, so their states are known.
-            suffix = np.int64(lookup.shorter[context[ngram]])
+            suffix = wide(lookup.shorter[context[ngram]])
             lookup.shorter[ngram] = score_word(lookup, suffix, word[ngram])[1]
         slot = lookup.slots[_find(lookup.slots, context[ngram], word[ngram])]
         slot.context, slot.word, slot.log_prob = context[ngram], word[ngram], log_prob[ngram]
@@ -104,7 +104,7 @@ def _is_sound(lookup: Lookup) -> bool:
 def _score_all(lookup: Lookup, sentences: Ragged) -> Array:
     totals = np.zeros(len(sentences.offsets) - 1)
     for number in range(len(totals)):
-        state = np.int64(START)
+        state = wide(START)
         for token in range(sentences.offsets[number], sentences.offsets[number + 1]):
             log_prob, state = score_word(lookup, state, sentences.values[token])
             totals[number] += log_prob
