@@ -77,7 +77,8 @@ def kftt(data):
     """The training text is segmented by mtlab (TinySegmenter); the gold pairs keep KyTea's."""
     for language in ("ja", "en"):
         run(
-            f"{MTLAB} tokenize --lang {language} -i '{data}/kftt/train.{language}' -o all.{language};"
+            f"{MTLAB} tokenize --lang {language} -i '{data}/kftt/train.{language}' "
+            f"-o all.{language};"
             f"cat '{data}/kftt-gold/test.{language}' >> all.{language}"
         )
     cost = run(ours(".", "ja", "en"))
@@ -95,7 +96,8 @@ def model_4(data):
     cost = run(
         "plain2snt source target;"
         "for side in source target; do mkcls -c50 -n2 -p$side -V$side.vcb.classes opt & done; wait;"
-        "align() { snt2cooc $1.cooc $1.vcb $2.vcb $1_$2.snt; mgiza -s $1.vcb -t $2.vcb -c $1_$2.snt "
+        "align() { snt2cooc $1.cooc $1.vcb $2.vcb $1_$2.snt; "
+        "mgiza -s $1.vcb -t $2.vcb -c $1_$2.snt "
         f"-coocurrencefile $1.cooc -o $3 -ncpus 1 -onlyaldumps 1 -nodumps 1 {as_in_moses}; }};"
         "align source target forward & align target source reverse & wait"
     )

@@ -50,7 +50,7 @@ def train_and_test(folder, pair, flags="", scoring=""):
 
 def warm_up(data):
     run(f"{MTLAB} train-phrase controlled -o model; echo 猫 | {MTLAB} translate model")
-    run(f"{MTLAB} export model -o moses; {MTLAB} lm score moses/lm0.arpa moses/moses.ini")
+    run(f"{MTLAB} export model -o moses; {MTLAB} lm score moses/lm.arpa moses/moses.ini")
 
 
 def decoding(data):
@@ -58,17 +58,20 @@ def decoding(data):
     folder = data / "moses-tanaka"
     write("long", lines(folder / "test.ja") * 10)
     write("empty", [])
-    decoders = [f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"]
-    run(f"{decoders[0]} --nbest 1 -i '{folder}/test.ja' -o ours")
-    print("mtlab against moses:", agreement("ours", folder / "test.moses.nbest"))
+    command = f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"
+    decoders = {"mtlab": command, "mtlab --beam 75": f"{command} --beam 75"}
     if have("moses2"):
-        decoders.append(f"(cd '{folder}'; {MOSES2} -f moses.ini)")
+        decoders["moses2"] = f"(cd '{folder}'; {MOSES2} -f moses.ini)"
         run(f"cd '{folder}'; {MOSES2} -f moses.ini -n-best-list {Path.cwd()}/theirs 1 < test.ja")
-        print("mtlab against moses2:", agreement("ours", "theirs"))
+    for name in ("mtlab", "mtlab --beam 75"):
+        run(f"{decoders[name]} --nbest 1 -i '{folder}/test.ja' -o ours")
+        print(f"{name} against moses:", agreement("ours", folder / "test.moses.nbest"))
+        if "moses2" in decoders:
+            print(f"{name} against moses2:", agreement("ours", "theirs"))
     inputs = ["empty", f"'{folder}/test.ja'", "long"]
-    costs = side_by_side([f"{decoder} < {text}" for decoder in decoders for text in inputs], 3)
+    costs = side_by_side([f"{own} < {text}" for own in decoders.values() for text in inputs], 1)
     for name, loading, test, long in zip(
-        ("mtlab", "moses2"), costs[::3], costs[1::3], costs[2::3], strict=False
+        decoders, costs[::3], costs[1::3], costs[2::3], strict=True
     ):
         speed = 5000 / (long.seconds - loading.seconds)
         print(f"{name}: loading {loading}; 500 lines {test}; {speed:,.0f} lines/s on 5,000")
@@ -84,7 +87,7 @@ def tanaka(data):
 def training(data):
     """From text to a tuned model, with Moses's features."""
     folder = data / "tanaka-small"
-    flags = "--pretokenized --no-class-lm --tuner mert --distortion-limit 12"
+    flags = "--pretokenized --tuner mert --distortion-limit 12"
     own = train_and_test(folder, "ja-en", flags, "--tokenize none")
     if not have("moses2", "lmplz", "mert", "mgiza", "train-model.perl", "mert-moses.pl"):
         return
@@ -113,9 +116,8 @@ def export(data):
     if not have("moses2"):
         return
     train_and_test(folder, "ja-en", "--pretokenized", "--tokenize none")
-    run(
-        f"{MTLAB} export model -o moses; {MTLAB} translate model --nbest 1 -i '{folder}/test.ja' -o ours"
-    )
+    run(f"{MTLAB} export model -o moses")
+    run(f"{MTLAB} translate model --nbest 1 -i '{folder}/test.ja' -o ours")
     run(f"cd moses; {MOSES2} -f moses.ini -n-best-list ../theirs 1 < '{folder}/test.ja'")
     write(
         "theirs", (line.replace("&apos;", "'").replace("&quot;", '"') for line in lines("theirs"))

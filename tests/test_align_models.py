@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from mtlab.align import em
 from mtlab.align.agree import LexicalizedHMM
 from mtlab.align.cells import CellIndex
+from mtlab.align.classes import N_CLASSES
 from mtlab.align.climbing import MAX_LENGTH
 from mtlab.align.diagonal import NULL_PROBABILITY, Diagonal, _exp_digamma
 from mtlab.align.grids import Probabilities, gather
@@ -23,7 +24,6 @@ from mtlab.align.ibm4 import Model4
 from mtlab.align.ibm5 import Model5
 from mtlab.align.stage import Side
 from mtlab.core.bitext import Bitext
-from mtlab.lm.classes import N_CLASSES
 
 sentence = st.lists(st.sampled_from("abcd"), min_size=1, max_size=4).map(" ".join)
 corpora = st.lists(st.tuples(sentence, sentence), min_size=1, max_size=3)

@@ -11,7 +11,7 @@ from mtlab.core.ragged import Ragged, offsets_of
 from mtlab.core.vocab import Vocab
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import starting_weights
-from mtlab.decode.languages import LanguageModel
+from mtlab.lm.target import TargetModel
 from mtlab.metrics import bleu
 from mtlab.phrase.table import PhraseTable
 from mtlab.text.corpus import Split
@@ -19,10 +19,10 @@ from mtlab.tune import mert, tuner
 from mtlab.tune.pool import Pool
 
 SOURCE, TARGET = Vocab("abc"), Vocab("wxyz")
-TEXTS = [["w x y", "x y z", "z w", "y y x w"], ["x w", "z z y x"]]
+TEXT = ["w x y", "x y z", "z w", "y y x w"]
 
 
-def random_decoder(seed, limit, reorders=True, n_lms=1):
+def random_decoder(seed, limit, reorders=True):
     random = np.random.default_rng(seed)
     sources = [[0], [1], [0, 1], [1, 2], [2, 0], [0, 0, 1]]
     counts = random.integers(1, 3, len(sources))
@@ -35,11 +35,10 @@ def random_decoder(seed, limit, reorders=True, n_lms=1):
         -random.random((size, 6 * reorders), np.float32),
         np.zeros(size, np.int64),
     )
-    models = [train_lm(text, order=3) for text in TEXTS[:n_lms]]
-    weights = starting_weights(table, n_lms)
+    model = train_lm(TEXT, order=3)
+    weights = starting_weights(table)
     weights += random.normal(0, 0.3, len(weights))
-    lms = [LanguageModel.of_words(model, TARGET) for model in models]
-    return Decoder(SOURCE, TARGET, table, lms, weights, limit), models
+    return Decoder(SOURCE, TARGET, table, TargetModel.of(model, TARGET), weights, limit), model
 
 
 def derivations(decoder, words, covered=frozenset(), position=0):
@@ -66,7 +65,7 @@ def derivations(decoder, words, covered=frozenset(), position=0):
 
 
 def describe(decoder, words, steps):
-    """The text, the features but for the language models', and the number of copies."""
+    """The text, the features but for the language model's, and the number of copies."""
     table, output, before = decoder.table, [], (-1, 0, None)
     scores, turns, distortion = np.zeros(4), np.zeros(6), 0
     for start, end, entry in steps:
@@ -92,16 +91,14 @@ def describe(decoder, words, steps):
     st.integers(0, 999),
     st.integers(0, 4),
     st.booleans(),
-    st.integers(1, 2),
 )
-def test_a_wide_beam_equals_exhaustive_search(words, seed, limit, reorders, n_lms):
-    decoder, _ = random_decoder(seed, limit, reorders, n_lms)
+def test_a_wide_beam_equals_exhaustive_search(words, seed, limit, reorders):
+    decoder, _ = random_decoder(seed, limit, reorders)
     scored = []
     for steps in derivations(decoder, words):
         text, features, copies = describe(decoder, words, steps)
-        for number, lm in enumerate(decoder.lms):
-            ids = np.append(lm.ids, 0)[TARGET.lookup(text.split())]
-            features[f"LM{number}"] = math.log(10) * lm.lookup.score(Ragged.of([ids]))
+        ids = np.append(decoder.lm.ids, 0)[TARGET.lookup(text.split())]
+        features["LM0"] = math.log(10) * decoder.lm.lookup.score(Ragged.of([ids]))
         score = sum(decoder.weights[at] @ features[name] for name, at in decoder.places.items())
         scored.append((score - 100 * copies, text, features))
     best = {}
@@ -123,7 +120,7 @@ def test_a_wide_beam_equals_exhaustive_search(words, seed, limit, reorders, n_lm
 
 @given(st.text("abc?", min_size=60, max_size=150), st.integers(0, 999), st.sampled_from([0, 3, 50]))
 def test_a_narrow_beam_covers_every_word_once(words, seed, limit):
-    decoder, (model,) = random_decoder(seed, limit)
+    decoder, model = random_decoder(seed, limit)
     for hypothesis in decoder.search([" ".join(words)], 3, 2)[0]:
         covered = [at for phrase in hypothesis.phrases for at in range(phrase.start, phrase.end)]
         assert sorted(covered) == list(range(len(words)))
@@ -183,7 +180,7 @@ def test_tuning_on_three_lines_never_ends_below_its_start(name, references):
 
     def dev_bleu(candidate):
         return bleu.corpus_bleu(
-            [best.text for (best,) in candidate.search(dev.source, 1, None)], dev.target
+            [best.text for (best,) in candidate.search(dev.source, 1, tuner._BEAM)], dev.target
         )
 
     tuned, score = tuner.tune(decoder, dev, name, True, 1)

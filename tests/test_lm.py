@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtlab import MtlabError, score_lm, train_lm
+from mtlab.align.classes import induce_classes
 from mtlab.core.ragged import Ragged
 from mtlab.lm.arpa import read_arpa
-from mtlab.lm.classes import induce_classes
 
 sentences = st.lists(st.sampled_from("abcde"), min_size=1, max_size=7).map(" ".join)
 

@@ -113,16 +113,15 @@ def test_an_export_translates_as_its_model_does(cli, write, tokenized_pairs):
     command = "train-phrase", "--train", *files, "--pair", "ja-en", "--pretokenized"
     cli(
         *command,
-        "--no-class-lm",
         "--tuner",
-        "mira",
+        "mert",
         "--mono",
         write("mono", ["a unicorn ."]),
         "-o",
         "model",
     )
     cli("export", "model", "-o", "moses")
-    assert "unicorn" in Path("moses/lm0.arpa").read_text()
+    assert "unicorn" in Path("moses/lm.arpa").read_text()
     ours = mtlab.load("model").nbest(source[:20], 1)
     theirs = mtlab.load("moses/moses.ini").nbest(
         [s.replace("[|]", "&#91;&#124;&#93;") for s in source[:20]], 1
@@ -130,7 +129,5 @@ def test_an_export_translates_as_its_model_does(cli, write, tokenized_pairs):
     assert [h.score for (h,) in theirs] == pytest.approx([h.score for (h,) in ours], abs=1e-3)
     assert "not empty" in cli("export", "model", "-o", "moses", fails=True).stderr
 
-    cli(*command, "--lm", "moses/lm0.arpa", "-o", "classes")
-    cli("export", "classes", "-o", "factored")
-    assert "unicorn" in Path("factored/lm0.arpa").read_text()
-    assert "KENLM name=LM1 factor=1" in Path("factored/moses.ini").read_text()
+    cli(*command, "--lm", "moses/lm.arpa", "-o", "given")
+    assert "unicorn" in mtlab.load("given").translator.lm.ngrams["words"]

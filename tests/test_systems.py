@@ -230,12 +230,14 @@ def test_ids_out_of_range_never_reach_a_kernel(run, tmp_path):
     indices = [
         *folder.glob("table.*s.*.npy"),
         *folder.glob("*first_entry*"),
-        *folder.glob("*shorter*"),
+        *folder.glob("*lookup*"),
     ]
     assert len(indices) >= 7
     for file in indices:
         good = np.load(file)
-        np.save(file, np.append(good[:-1], 10**8).astype(good.dtype))
+        bad = good.copy()
+        bad.view(np.int32)[-4:] = 10**8
+        np.save(file, bad)
         with pytest.raises(mtlab.MtlabError, match="damaged"):
             mtlab.load(folder)
         np.save(file, good)

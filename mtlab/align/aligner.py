@@ -8,6 +8,7 @@ import numpy as np
 from mtlab.align.agree import agreed_links
 from mtlab.align.cells import CellIndex
 from mtlab.align.chains import chain_of
+from mtlab.align.classes import N_CLASSES
 from mtlab.align.em import Stages
 from mtlab.align.grids import FORWARD, REVERSE, Grid, Probabilities, gather
 from mtlab.align.lexicon import Lexicon
@@ -21,7 +22,6 @@ from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.store import Parts, checked_ids, checked_numbers
 from mtlab.core.threads import parallel_map
 from mtlab.core.vocab import Vocab
-from mtlab.lm.classes import N_CLASSES
 
 
 class Confidence(NamedTuple):

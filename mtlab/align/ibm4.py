@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.align.classes import N_CLASSES
 from mtlab.align.climbing import (
     END,
     MAX_LENGTH,
@@ -27,7 +28,6 @@ from mtlab.align.grids import Grid
 from mtlab.align.stage import Tables, normalized
 from mtlab.core.jit import implements, kernel
 from mtlab.core.ragged import Array
-from mtlab.lm.classes import N_CLASSES
 
 _UNIFORM_SHARE = 0.2
 _CLASS_PRIOR = 10.0

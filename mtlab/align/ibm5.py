@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.align.classes import N_CLASSES
 from mtlab.align.climbing import (
     END,
     MAX_LENGTH,
@@ -31,7 +32,6 @@ from mtlab.align.ibm4 import smoothed_by_class
 from mtlab.align.stage import Tables
 from mtlab.core.jit import helper, implements, kernel
 from mtlab.core.ragged import Array
-from mtlab.lm.classes import N_CLASSES
 
 _UNIFORM_SHARE = 0.1
 _HEAD, _TAIL = 0, 1

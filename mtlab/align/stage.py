@@ -18,7 +18,7 @@ class Side(NamedTuple):
     """
 
     frequency: Array  # in the training text
-    classes: Array  # induced by `mtlab.lm.classes`; all 0 unless a model of the chain needs them
+    classes: Array  # induced by `mtlab.align.classes`; all 0 unless a model of the chain needs them
 
 
 class Expectation(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from mtlab.align.aligner import Aligner, Linker, new_stages
 from mtlab.align.cells import CellIndex
 from mtlab.align.chains import chain_of
+from mtlab.align.classes import induce_classes
 from mtlab.align.em import Stages, iterate
 from mtlab.align.lexicon import FLOOR, Lexicon
 from mtlab.align.stage import Side
@@ -15,7 +16,6 @@ from mtlab.core import progress
 from mtlab.core.bitext import Bitext
 from mtlab.core.ragged import Ragged
 from mtlab.core.threads import parallel_map
-from mtlab.lm.classes import induce_classes
 
 
 @dataclass(frozen=True)

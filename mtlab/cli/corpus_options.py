@@ -28,7 +28,7 @@ training_options = options(
 )
 decoder_options = options(
     click.option("--aligner", type=click.Choice(MODELS), help="Default: agree."),
-    click.option("--tuner", type=click.Choice(["mert", "mira"]), help="Default: mert."),
+    click.option("--tuner", type=click.Choice(["mert", "mira"]), help="Default: mira."),
     click.option("--mono", type=PATH, help="More target text, for the language model."),
     click.option("--lm", type=PATH, help="An ARPA file to use as the language model."),
     click.option("--order", type=click.IntRange(1, 6), help="Of the language model. Default: 5."),

@@ -10,9 +10,6 @@ from mtlab.cli.corpus_options import decoder_options, run_training, training_opt
 @training_options
 @decoder_options
 @click.option("--links", type=PATH, help="Word links for the training text, in place of aligning.")
-@click.option(
-    "--class-lm/--no-class-lm", default=None, help="Without it, the features are Moses's."
-)
 @common
 def command(encoding: str, seed: int, **arguments: Any) -> None:
     """CORPUS is a folder of train, dev and test files that end in the language codes."""

@@ -14,15 +14,15 @@ from mtlab.core.threads import chunks, parallel_map
 from mtlab.core.translator import Hypothesis, Phrase
 from mtlab.core.vocab import UNKNOWN, Vocab, split_tokens
 from mtlab.decode.features import Model, layout, starting_weights
-from mtlab.decode.languages import MAX_MODELS, LanguageModel
 from mtlab.decode.nbest import NBest, best_paths
 from mtlab.decode.options import COPY, collect_options
 from mtlab.decode.stacks import MAX_DISTORTION_LIMIT, Limits, search
+from mtlab.lm.target import TargetModel
 from mtlab.phrase.scoring import MAX_TRANSLATIONS
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, PhraseTable
 
-DEFAULT_BEAM = 100
-_POPS_PER_HYPOTHESIS = 4
+DEFAULT_BEAM = 200
+_POPS_PER_HYPOTHESIS = 8
 _SENTENCES_PER_JOB = 8
 
 
@@ -31,7 +31,7 @@ class Decoder:
     source_vocab: Vocab
     target_vocab: Vocab
     table: PhraseTable
-    lms: list[LanguageModel]
+    lm: TargetModel
     weights: Array
     distortion_limit: int
     table_limit: int = 20  # translations tried for each source phrase
@@ -43,7 +43,7 @@ class Decoder:
     @cached_property
     def places(self) -> dict[str, slice]:
         """Of each feature in a vector."""
-        return {name: place for name, (place, _) in layout(self.table, len(self.lms)).items()}
+        return {name: place for name, (place, _) in layout(self.table).items()}
 
     def search(
         self, sentences: Sequence[str], nbest: int, beam: int | None
@@ -112,7 +112,7 @@ class Decoder:
             "source_words": self.source_vocab.words,
             "target_words": self.target_vocab.words,
             "table": self.table.parts(),
-            "lms": {f"LM{number}": lm.parts() for number, lm in enumerate(self.lms)},
+            "lm": self.lm.parts(),
             "weights": {name: self.weights[place].tolist() for name, place in self.places.items()},
             "distortion_limit": self.distortion_limit,
         }
@@ -120,26 +120,22 @@ class Decoder:
     @staticmethod
     def from_parts(parts: Parts) -> "Decoder":
         source_vocab, target_vocab = Vocab(parts["source_words"]), Vocab(parts["target_words"])
-        if not 1 <= len(parts["lms"]) <= MAX_MODELS:
-            raise ValueError("the number of language models is wrong")
         # Checking a large model is bound by memory speed, so its parts are checked side by side.
         checks: list[Callable[[], Any]] = [
             partial(PhraseTable.from_parts, parts["table"], len(source_vocab), len(target_vocab)),
-            *(partial(LanguageModel.from_parts, lm, target_vocab) for lm in parts["lms"].values()),
+            partial(TargetModel.from_parts, parts["lm"], target_vocab),
         ]
-        table, *lms = parallel_map(lambda check: check(), checks)
-        weights = starting_weights(table, len(lms))
-        for name, (place, _) in layout(table, len(lms)).items():
+        table, lm = parallel_map(lambda check: check(), checks)
+        weights = starting_weights(table)
+        for name, (place, _) in layout(table).items():
             weights[place] = checked_numbers(np.array(parts["weights"][name]), len(weights[place]))
         return Decoder(
-            source_vocab, target_vocab, table, lms, weights, int(parts["distortion_limit"])
+            source_vocab, target_vocab, table, lm, weights, int(parts["distortion_limit"])
         )
 
     @cached_property
     def _model(self) -> Model:
-        lookups = tuple(lm.lookup for lm in (self.lms * MAX_MODELS)[:MAX_MODELS])
-        ids = np.stack([lm.ids for lm in self.lms])
-        return Model(self.table, len(self.lms), lookups, ids, self.weights)
+        return Model(self.table, self.lm.lookup, self.lm.ids, self.weights)
 
     def _hypothesis(self, source: list[str], best: NBest, rank: int) -> Hypothesis:
         words: list[str] = []

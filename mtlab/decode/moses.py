@@ -14,10 +14,10 @@ from mtlab.core.threads import parallel_map
 from mtlab.core.vocab import Vocab
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import layout, starting_weights
-from mtlab.decode.languages import MAX_MODELS, LanguageModel
 from mtlab.decode.stacks import MAX_DISTORTION_LIMIT
 from mtlab.lm.arpa import read_arpa, write_arpa
-from mtlab.lm.model import N_MARKS, UNK, NgramModel
+from mtlab.lm.model import NgramModel
+from mtlab.lm.target import TargetModel
 from mtlab.phrase.moses_tables import escape, read_tables, table_lines
 from mtlab.text.files import read_text, write_lines
 
@@ -43,18 +43,16 @@ def read_moses(path: Path) -> Decoder:
     features = ini.features()
     table, reordering = features["TranslationModel0"], features.get("LexicalReordering0")
     n_scores = ini.integer(table.get("num-features", ""), 1)
-    files = [ini.file(features[name]) for name in features if name.startswith("LM")]
     readers: list[Callable[[], Any]] = [
         partial(
             read_tables, ini.file(table), n_scores, ini.file(reordering) if reordering else None
         ),
-        *(partial(read_arpa, file) for file in files),
+        partial(read_arpa, ini.file(features["LM0"])),
     ]
     with progress.task("Reading Moses's tables"):
-        (vocab, phrases), *models = parallel_map(lambda read: read(), readers)
-    lms = [LanguageModel.of_words(model, vocab) for model in models]
-    weights = np.zeros_like(starting_weights(phrases, len(lms)))
-    for name, (place, _) in layout(phrases, len(lms)).items():
+        (vocab, phrases), ngrams = parallel_map(lambda read: read(), readers)
+    weights = np.zeros_like(starting_weights(phrases))
+    for name, (place, _) in layout(phrases).items():
         if name in features:
             weights[place] = ini.weights(features[name]["name"], place.stop - place.start)
     limit = ini.integer(ini.sections.get("distortion-limit", ["-1"])[0], -1)
@@ -62,7 +60,9 @@ def read_moses(path: Path) -> Decoder:
     table_limit = ini.integer(table.get("table-limit", "20"), 0) or int(
         np.diff(phrases.first_entry).max()
     )
-    return Decoder(vocab, vocab, phrases, lms, weights, limit, table_limit)
+    return Decoder(
+        vocab, vocab, phrases, TargetModel.of(ngrams, vocab), weights, limit, table_limit
+    )
 
 
 def export_moses(decoder: Decoder, folder: Path) -> None:
@@ -71,38 +71,27 @@ def export_moses(decoder: Decoder, folder: Path) -> None:
     source_words, target_words = (
         list(map(escape, v.words)) for v in (decoder.source_vocab, decoder.target_vocab)
     )
-    factored, lm_lines = target_words, []
-    for number, lm in enumerate(decoder.lms):
-        model = NgramModel.from_parts(lm.ngrams)
-        if lm.over_classes:  # a second factor of each target word
-            names = [
-                model.vocab.words[own - N_MARKS] if own != UNK else "-" for own in lm.ids.tolist()
-            ]
-            factored = [f"{word}|{name}" for word, name in zip(target_words, names, strict=True)]
-        write_arpa(
-            replace(model, vocab=Vocab(map(escape, model.vocab.words))), folder / f"lm{number}.arpa"
-        )
-        lm_lines.append(
-            f"KENLM name=LM{number} factor={int(lm.over_classes)} path=lm{number}.arpa "
-            f"order={len(model.sizes)}"
-        )
+    model = NgramModel.from_parts(decoder.lm.ngrams)
+    write_arpa(replace(model, vocab=Vocab(map(escape, model.vocab.words))), folder / "lm.arpa")
     with progress.task("Writing Moses's tables"):
-        write_lines(folder / "phrase-table.gz", table_lines(table, source_words, factored, False))
+        write_lines(
+            folder / "phrase-table.gz", table_lines(table, source_words, target_words, False)
+        )
         if table.reordering.shape[1]:
             write_lines(
                 folder / "reordering-table.gz", table_lines(table, source_words, target_words, True)
             )
-    write_lines(folder / "moses.ini", _ini_lines(decoder, lm_lines))
+    write_lines(folder / "moses.ini", _ini_lines(decoder, len(model.sizes)))
 
 
-def _ini_lines(decoder: Decoder, lm_lines: list[str]) -> Iterator[str]:
-    table, factors = decoder.table, "0,1" if any(lm.over_classes for lm in decoder.lms) else "0"
+def _ini_lines(decoder: Decoder, order: int) -> Iterator[str]:
+    table = decoder.table
     yield "[input-factors]\n0\n\n[mapping]\n0 T 0\n"
     yield f"[distortion-limit]\n{decoder.distortion_limit}\n"
     yield "[feature]\nUnknownWordPenalty\nWordPenalty\nPhrasePenalty\nDistortion"
     yield (
         f"PhraseDictionaryMemory name=TranslationModel0 num-features={table.scores.shape[1]} "
-        f"path=phrase-table.gz input-factor=0 output-factor={factors} "
+        "path=phrase-table.gz input-factor=0 output-factor=0 "
         f"table-limit={decoder.table_limit}"
     )
     if table.reordering.shape[1]:
@@ -110,7 +99,7 @@ def _ini_lines(decoder: Decoder, lm_lines: list[str]) -> Iterator[str]:
             "LexicalReordering name=LexicalReordering0 num-features=6 path=reordering-table.gz "
             "type=wbe-msd-bidirectional-fe-allff input-factor=0 output-factor=0"
         )
-    yield from lm_lines
+    yield f"KENLM name=LM0 factor=0 path=lm.arpa order={order}"
     yield "\n[weight]\nUnknownWordPenalty0= 1"
     for name, place in decoder.places.items():
         yield f"{name}= " + " ".join(f"{weight:.8g}" for weight in decoder.weights[place])
@@ -148,10 +137,9 @@ class _Ini:
             for name, value in arguments.items():
                 if name not in _FREE_ARGUMENTS and value not in _ONLY_VALUES.get(name, ()):
                     raise self.error(f"{kind} with {name}={value} is not supported")
-            number = sum(name[:-1] == _OUR_NAMES[kind] for name in features)
-            if number >= (MAX_MODELS if kind == "KENLM" else 1):
-                raise self.error(f"more than {number} {kind} is not supported")
-            features[f"{_OUR_NAMES[kind]}{number}"] = {"name": f"{kind}{number}"} | arguments
+            if f"{_OUR_NAMES[kind]}0" in features:
+                raise self.error(f"more than one {kind} is not supported")
+            features[f"{_OUR_NAMES[kind]}0"] = {"name": f"{kind}0"} | arguments
         if not {"TranslationModel0", "LM0"} <= features.keys():
             raise self.error("[feature] needs a PhraseDictionaryMemory and a KENLM")
         return features

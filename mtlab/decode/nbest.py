@@ -12,7 +12,7 @@ import numpy as np
 from mtlab.core.bits import mixed
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, Ragged
-from mtlab.decode.features import Model, add_features, lm_feature
+from mtlab.decode.features import LM, Model, add_features
 from mtlab.decode.heap import pop, push
 from mtlab.decode.stacks import NONE
 from mtlab.phrase.table import MAX_PHRASE_LENGTH
@@ -122,8 +122,7 @@ def _write_features(
     for step in range(len(path) - 2, -1, -1):
         node, before = nodes[path[step]], options[nodes[path[step + 1]].option]
         add_features(model, before, options[node.option], best.features[row])
-        for lm in range(model.n_lms):
-            best.features[row, lm_feature(model, lm)] += node.lm_scores[lm]
+        best.features[row, LM] += node.lm_score
         option, step_row = options[node.option], best.steps.values[end]
         step_row[0], step_row[1], step_row[2] = option.start, option.end, option.entry
         end += 1

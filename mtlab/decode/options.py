@@ -8,18 +8,20 @@ from mtlab.core.bits import wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import (
+    LM,
+    LN_10,
     PHRASE_PENALTY,
     TRANSLATION,
     UNKNOWN_WORD_SCORE,
     WORD_PENALTY,
     Model,
-    lm_feature,
-    score_words,
 )
-from mtlab.lm.model import NO_CONTEXT
+from mtlab.lm.lookup import Lookup, score_word
+from mtlab.lm.model import NO_CONTEXT, UNK
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, find_entries
 
 COPY = -1  # the entry of an option that copies an unknown word
+_CONTEXT_RELIEF = 0.8  # in a good translation, words cost the LM less than they do alone
 OPTION = np.dtype(
     [
         ("start", "i4"),
@@ -28,6 +30,10 @@ OPTION = np.dtype(
         ("length", "i4"),
         ("words", "i4", MAX_PHRASE_LENGTH),
         ("reordering", "f4", 2 * N_ORIENTATIONS),  # weighted
+        ("lm_words", "i4", MAX_PHRASE_LENGTH),
+        ("lm_states", "i4", MAX_PHRASE_LENGTH),  # after each word, without context
+        ("lm_so_far", "f4", MAX_PHRASE_LENGTH),
+        ("lm_alone", "f4"),
         ("score", "f8"),  # of the features that need no context
         ("estimate", "f8"),  # the same, plus the language model without context
     ],
@@ -47,10 +53,11 @@ def collect_options(model: Model, source: Array, copies: Array, limit: int) -> O
     """`copies` holds the target word id that would copy each source word."""
     n = len(source)
     options = Options(
-        np.zeros(n * MAX_PHRASE_LENGTH * limit + 2, OPTION),
+        np.empty(n * MAX_PHRASE_LENGTH * limit + 2, OPTION),
         np.zeros((n, MAX_PHRASE_LENGTH + 1, 2), np.int32),
         np.full((n + 1, n + 1), -np.inf),
     )
+    options.all[0] = options.all[-1] = 0
     _collect(model, source, copies, limit, options)
     return options
 
@@ -82,7 +89,7 @@ def _collect(model: Model, source: Array, copies: Array, limit: int, options: Op
                 count,
             )
             if count > first:
-                options.future[start, end] = listed[first].estimate
+                options.future[start, end] = listed[first].estimate + _best_turns(listed[first])
     _combine_spans(options.future)
 
 
@@ -104,10 +111,38 @@ def _describe(model: Model, entry: int, copy: int, option: np.record) -> None:
         for feature in range(n_scores):
             option.score += weights[TRANSLATION + feature] * table.scores[entry, feature]
     option.score += weights[PHRASE_PENALTY] - weights[WORD_PENALTY] * option.length
-    option.estimate = option.score
-    for lm in range(model.n_lms):
-        log_prob, _ = score_words(model, lm, wide(NO_CONTEXT), option, False)
-        option.estimate += weights[lm_feature(model, lm)] * log_prob
+    state, option.lm_alone = wide(NO_CONTEXT), 0
+    for k in range(option.length):
+        word = option.words[k]
+        option.lm_words[k] = model.lm_ids[word] if word < len(model.lm_ids) else UNK
+        log_prob, state = score_word(model.lm, state, option.lm_words[k])
+        option.lm_alone += log_prob
+        option.lm_states[k], option.lm_so_far[k] = state, option.lm_alone
+    option.estimate = option.score + _CONTEXT_RELIEF * weights[LM] * LN_10 * option.lm_alone
+
+
+@helper
+def score_in_context(lm: Lookup, state: int, option: np.record) -> tuple[float, int]:
+    """An option's log10 probability after a state, and the state after it.
+
+    Once the state is the one that the option reaches alone, the rest is known already.
+    """
+    total = 0.0
+    for k in range(option.length):
+        log_prob, state = score_word(lm, state, option.lm_words[k])
+        total += log_prob
+        if state == option.lm_states[k]:
+            return total + option.lm_alone - option.lm_so_far[k], wide(
+                option.lm_states[option.length - 1]
+            )
+    return total, state
+
+
+@helper
+def _best_turns(option: np.record) -> float:
+    """The most that an option's two orientations can score."""
+    r = option.reordering
+    return float(max(r[0], r[1], r[2]) + max(r[3], r[4], r[5]))
 
 
 @helper

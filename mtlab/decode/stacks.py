@@ -12,11 +12,11 @@ import numpy as np
 from mtlab.core.bits import count_bits, lowest_bit, mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
-from mtlab.decode.features import DISTORTION, Model, lm_feature, orientation, score_words
+from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
 from mtlab.decode.heap import pop, push
-from mtlab.decode.languages import MAX_MODELS
-from mtlab.decode.options import Options
-from mtlab.lm.model import START
+from mtlab.decode.options import Options, score_in_context
+from mtlab.lm.lookup import score_word
+from mtlab.lm.model import END, START
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS
 
 MAX_DISTORTION_LIMIT = 50  # coverage past the first gap must fit one integer
@@ -27,8 +27,8 @@ NODE = np.dtype(
         ("future", "f8"),  # the estimate for the words still uncovered
         ("covered", "i8"),  # bit k: whether word `gap + k` is covered
         ("gap", "i4"),  # the first uncovered word
-        ("lm_states", "i4", MAX_MODELS),
-        ("lm_scores", "f4", MAX_MODELS),  # of this node's option
+        ("lm_state", "i4"),
+        ("lm_score", "f4"),  # of this node's option
         ("option", "i4"),
         ("previous", "i4"),
         ("rival", "i4"),  # the next of the worse nodes that were recombined with this one
@@ -70,9 +70,7 @@ def search(model: Model, options: Options, limits: Limits) -> tuple[Array, int]:
 def _search(model: Model, options: Options, limits: Limits, work: _Workspace, nodes: Array) -> int:
     n, first = len(options.spans), nodes[0]
     first.score, first.future, first.covered, first.gap = 0, options.future[0, n], 0, 0
-    first.option, first.previous, first.rival = 0, NONE, NONE
-    for lm in range(model.n_lms):
-        first.lm_states[lm] = START
+    first.lm_state, first.option, first.previous, first.rival = START, 0, NONE, NONE
     work.stacks[0, 0], work.sizes[0], n_nodes = 0, 1, 1
     for covered in range(1, n + 1):
         waiting = 0
@@ -99,7 +97,7 @@ def _search(model: Model, options: Options, limits: Limits, work: _Workspace, no
             _extend(model, options, nodes[previous], nodes[n_nodes])
             _recombine(model, options, nodes, n_nodes, work.by_state)
             n_nodes += 1
-        _keep_best(model, options, nodes, work, covered)
+        _keep_best(nodes, work, covered)
     return work.stacks[n, 0] if work.sizes[n] else NONE
 
 
@@ -109,12 +107,6 @@ def _transition(model: Model, before: np.record, option: np.record) -> float:
     turn = orientation(before, option)
     reordering = option.reordering[turn] + before.reordering[N_ORIENTATIONS + turn]
     return float(reordering - model.weights[DISTORTION] * abs(option.start - before.end))
-
-
-@helper
-def _jump_back(model: Model, gap: int, end: int) -> float:
-    """A skipped word must be returned to (Moore and Quirk 2007). This guides pruning only."""
-    return float(-max(model.weights[DISTORTION], 0) * max(end - gap, 0))
 
 
 @helper
@@ -151,8 +143,6 @@ def _queue_spans(
             option = options.all[first]
             priority = node.score + option.estimate + _transition(model, before, option)
             priority += _future_after(options, node, start, start + length)
-            if start > node.gap:
-                priority += _jump_back(model, node.gap, start + length)
             extension = wide(number) << 32 | first
             waiting = push(work.priorities, work.extensions, waiting, priority, extension)
     return waiting
@@ -161,36 +151,32 @@ def _queue_spans(
 @helper
 def _extend(model: Model, options: Options, previous: np.record, node: np.record) -> None:
     option = options.all[node.option]
-    span = ((1 << (option.end - option.start)) - 1) << (option.start - previous.gap)
-    closed = lowest_bit(~(previous.covered | span))
-    node.gap, node.covered = previous.gap + closed, (previous.covered | span) >> closed
+    bits = ((1 << (option.end - option.start)) - 1) << (option.start - previous.gap)
+    closed = lowest_bit(~(previous.covered | bits))
+    node.gap, node.covered = previous.gap + closed, (previous.covered | bits) >> closed
     node.future = _future_after(options, previous, option.start, option.end)
-    node.score, node.rival = previous.score + option.score, NONE
-    is_complete = node.gap == len(options.spans)
-    for lm in range(model.n_lms):
-        log_prob, state = score_words(model, lm, wide(previous.lm_states[lm]), option, is_complete)
-        node.lm_scores[lm], node.lm_states[lm] = log_prob, state
-        node.score += model.weights[lm_feature(model, lm)] * log_prob
+    log_prob, state = score_in_context(model.lm, wide(previous.lm_state), option)
+    if node.gap == len(options.spans):
+        log_prob += score_word(model.lm, state, END)[0]
+    node.lm_score, node.lm_state = LN_10 * log_prob, state
+    node.score, node.rival = previous.score + option.score + model.weights[LM] * node.lm_score, NONE
     node.score += _transition(model, options.all[previous.option], option)
 
 
 @helper
-def _state(model: Model, options: Options, node: np.record) -> tuple[int, int, int]:
+def _state(model: Model, options: Options, node: np.record) -> tuple[int, int]:
     """All that later scores depend on."""
     if node.gap == len(options.spans):
-        return 0, 0, 0
+        return 0, 0
     last = node.option if model.table.reordering.shape[1] else options.all[node.option].end
-    histories = 0
-    for lm in range(model.n_lms):
-        histories = histories << 32 | node.lm_states[lm] + 1
     # Within one stack, the covered words past the gap also tell where the gap is.
-    return node.covered, histories, wide(last)
+    return node.covered, wide(node.lm_state) << 32 | last
 
 
 @helper
 def _recombine(model: Model, options: Options, nodes: Array, number: int, by_state: Array) -> None:
     state, mask = _state(model, options, nodes[number]), len(by_state) - 1
-    at = mixed(mixed(mixed(0, state[0]), state[1]), state[2]) & mask
+    at = mixed(mixed(0, state[0]), state[1]) & mask
     while by_state[at] != NONE and _state(model, options, nodes[by_state[at]]) != state:
         at = (at + 1) & mask
     holder = by_state[at]
@@ -201,15 +187,11 @@ def _recombine(model: Model, options: Options, nodes: Array, number: int, by_sta
 
 
 @helper
-def _keep_best(
-    model: Model, options: Options, nodes: Array, work: _Workspace, covered: int
-) -> None:
+def _keep_best(nodes: Array, work: _Workspace, covered: int) -> None:
     size = 0
     for number in work.by_state:
         if number != NONE:
-            node = nodes[number]
-            jump_back = _jump_back(model, node.gap, options.all[node.option].end)
-            priority = node.score + node.future + jump_back
+            priority = nodes[number].score + nodes[number].future
             size = push(work.priorities, work.extensions, size, priority, number)
     work.sizes[covered] = min(size, work.stacks.shape[1])
     for rank in range(work.sizes[covered]):

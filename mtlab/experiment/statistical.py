@@ -11,7 +11,6 @@ from mtlab.core.store import Parts
 from mtlab.core.vocab import split_tokens
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import starting_weights
-from mtlab.decode.languages import LanguageModel
 from mtlab.decode.moses import export_moses
 from mtlab.experiment.model import Model
 from mtlab.experiment.settings import PhraseSettings, WordSettings
@@ -19,6 +18,7 @@ from mtlab.experiment.systems import Trained
 from mtlab.experiment.workbench import Workbench
 from mtlab.lm.arpa import read_arpa
 from mtlab.lm.kneser_ney import estimate
+from mtlab.lm.target import TargetModel
 from mtlab.metrics.aer import read_links
 from mtlab.phrase.channel import build_channel_table
 from mtlab.phrase.scoring import build_phrase_table
@@ -30,22 +30,20 @@ def train(system: str, bench: Workbench, settings: WordSettings) -> Trained:
     if settings.tuner not in OPTIMIZERS:
         raise MtlabError(f"Unknown tuner {settings.tuner}. Choose from {', '.join(OPTIMIZERS)}.")
     bitext, limit = bench.bitext(), settings.distortion_limit
-    lms = [_language_model(bench, settings)]
+    lm = _language_model(bench, settings)
     if isinstance(settings, PhraseSettings):
         links = (
             _given_links(settings.links, bench) if settings.links else bench.links(settings.aligner)
         )
         table = build_phrase_table(bitext, links)
-        if settings.class_lm:
-            lms.append(LanguageModel.of_classes(bitext.target, bitext.target_vocab))
     else:
         table = build_channel_table(bitext, bench.links(settings.aligner, one_per_source_word=True))
     decoder = Decoder(
         bitext.source_vocab,
         bitext.target_vocab,
         table,
-        lms,
-        starting_weights(table, len(lms)),
+        lm,
+        starting_weights(table),
         DISTORTION_LIMITS[1] if limit is None else limit,
     )
     dev = bench.tokenized().dev
@@ -80,7 +78,7 @@ def export(model: Model, folder: PathLike) -> None:
     export_moses(decoder, folder)
 
 
-def _language_model(bench: Workbench, settings: WordSettings) -> LanguageModel:
+def _language_model(bench: Workbench, settings: WordSettings) -> TargetModel:
     if settings.lm and settings.mono:
         raise MtlabError("Give --lm or --mono, not both.")
     if settings.lm:
@@ -91,7 +89,7 @@ def _language_model(bench: Workbench, settings: WordSettings) -> LanguageModel:
         model = estimate(*number_words([*text.train.target, *filter(None, more)]), settings.order)
     else:
         return bench.language_model(settings.order)
-    return LanguageModel.of_words(model, bench.bitext().target_vocab)
+    return TargetModel.of(model, bench.bitext().target_vocab)
 
 
 def _given_links(path: str, bench: Workbench) -> Links:

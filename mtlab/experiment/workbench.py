@@ -13,7 +13,7 @@ from mtlab.text.style import Style
 
 if TYPE_CHECKING:
     from mtlab.core.bitext import Bitext
-    from mtlab.decode.languages import LanguageModel
+    from mtlab.lm.target import TargetModel
 
 MAX_TOKENS = 400
 
@@ -69,16 +69,16 @@ class Workbench:
             raise MtlabError(f"The saved links in {self.folder} are damaged. Delete that folder.")
         return links
 
-    def language_model(self, order: int) -> "LanguageModel":
-        from mtlab.decode.languages import LanguageModel
+    def language_model(self, order: int) -> "TargetModel":
         from mtlab.lm.kneser_ney import estimate
+        from mtlab.lm.target import TargetModel
 
         _, target, _, vocab = self.bitext()
         parts = self._step(
             f"lm-{order}",
-            lambda: LanguageModel.of_words(estimate(vocab, target, order), vocab).parts(),
+            lambda: TargetModel.of(estimate(vocab, target, order), vocab).parts(),
         )
-        return LanguageModel.from_parts(parts, vocab)
+        return TargetModel.from_parts(parts, vocab)
 
     def stopwatch(self) -> Callable[[], float]:
         """Starts one that charges the shared steps in use as if they had run just now."""

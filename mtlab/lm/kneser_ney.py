@@ -8,7 +8,7 @@ n-grams that open a sentence, it is the plain count. A pruned n-gram's share goe
 Every array as long as the text or the model is a `large_array`, so neither need fit in memory.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,6 @@ def estimate(
     sentences: Ragged,
     order: int = 5,
     prune: Sequence[int] = (0,),
-    note: Callable[[str], None] = progress.note,
 ) -> NgramModel:
     """N-grams seen at most `prune[n - 1]` times are left out; the last entry serves all above."""
     limits = _pruning_limits(order, prune)
@@ -69,7 +68,9 @@ def estimate(
         for n, (ngrams, (_, counts_of_counts)) in enumerate(zip(orders, summaries, strict=True)):
             discounts = _discounts(counts_of_counts)
             if discounts is None:
-                note(f"Kneser-Ney uses fixed discounts for the {n + 1}-grams of this small text.")
+                progress.note(
+                    f"Kneser-Ney uses fixed discounts for the {n + 1}-grams of this small text."
+                )
             own = large_array(len(ngrams.word), np.float32), large_array(len(ngrams.word), np.int32)
             rule = np.array(discounts or FALLBACK_DISCOUNTS), limits[n], sum(sizes[:n])
             _interpolate(ngrams, rule, lower, own, entries)

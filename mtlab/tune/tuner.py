@@ -17,6 +17,7 @@ ROUNDS = 10
 DISTORTION_LIMITS = (6, 12, 20)
 _LIMIT_ROUND = 4  # by now the weights are good enough to compare limits
 _NBEST = 100
+_BEAM = 75  # narrower than for translating: weights are less sensitive to search errors
 _WIDER_LIMIT_MUST_GAIN = 0.2
 
 
@@ -56,7 +57,7 @@ class _DevSet:
         self.references = decoder.output_ids(dev.target, self.new_words)
 
     def candidates(self, decoder: Decoder, nbest: int) -> Pool:
-        lists = list(decoder.decode(self.source, self.new_words, nbest))
+        lists = list(decoder.decode(self.source, self.new_words, nbest, _BEAM))
         counts = [len(best.scores) for best in lists]
         features = np.concatenate([best.features for best in lists])
         scores = np.concatenate([best.scores for best in lists])
