@@ -26,7 +26,9 @@ def bleu(reference, output, flags=""):
 
 
 def nbest(path):
-    rows = [line.split("|||") for line in lines(path)]
+    """Each sentence's first entry. moses2 writes one more than it is asked for."""
+    fields = (line.split("|||") for line in reversed(lines(path)))
+    rows = [row for _, row in sorted({int(row[0]): row for row in fields}.items())]
     return np.array([row[1].strip() for row in rows]), np.array([float(row[3]) for row in rows])
 
 
@@ -59,11 +61,11 @@ def decoding(data):
     write("long", lines(folder / "test.ja") * 10)
     write("empty", [])
     command = f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"
-    decoders = {"mtlab": command, "mtlab --beam 75": f"{command} --beam 75"}
+    decoders = {"mtlab": command, "mtlab --beam 120": f"{command} --beam 120"}
     if have("moses2"):
         decoders["moses2"] = f"(cd '{folder}'; {MOSES2} -f moses.ini)"
         run(f"cd '{folder}'; {MOSES2} -f moses.ini -n-best-list {Path.cwd()}/theirs 1 < test.ja")
-    for name in ("mtlab", "mtlab --beam 75"):
+    for name in ("mtlab", "mtlab --beam 120"):
         run(f"{decoders[name]} --nbest 1 -i '{folder}/test.ja' -o ours")
         print(f"{name} against moses:", agreement("ours", folder / "test.moses.nbest"))
         if "moses2" in decoders:

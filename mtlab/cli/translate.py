@@ -20,7 +20,7 @@ _LINES_AT_ONCE = 1000
 @click.option("-i", "--input", "source", type=PATH, default="-", help="Default: stdin.")
 @click.option("-o", "--output", type=PATH, help="Default: stdout.")
 @click.option("--nbest", type=click.IntRange(1, 10_000), help="Print Moses's n-best lines.")
-@click.option("--beam", type=click.IntRange(1, 10_000), help="Default: 5 if neural, else 200.")
+@click.option("--beam", type=click.IntRange(1, 10_000), help="Default: 5 if neural, else 300.")
 @click.option("--explain", is_flag=True, help="Show the phrases and each feature's share.")
 @device_option
 @common

@@ -21,8 +21,8 @@ from mtlab.lm.target import TargetModel
 from mtlab.phrase.scoring import MAX_TRANSLATIONS
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, PhraseTable
 
-DEFAULT_BEAM = 200
-_POPS_PER_HYPOTHESIS = 8
+DEFAULT_BEAM = 300
+_POPS_PER_HYPOTHESIS = 5
 _SENTENCES_PER_JOB = 8
 
 

@@ -88,6 +88,9 @@ def _collect(model: Model, source: Array, copies: Array, limit: int, options: Op
                 first,
                 count,
             )
+            # Moses's estimate has chosen the options. Ours only orders the search.
+            for option in listed[first:count]:
+                option.estimate = option.score + _CONTEXT_RELIEF * (option.estimate - option.score)
             if count > first:
                 options.future[start, end] = listed[first].estimate + _best_turns(listed[first])
     _combine_spans(options.future)
@@ -118,7 +121,7 @@ def _describe(model: Model, entry: int, copy: int, option: np.record) -> None:
         log_prob, state = score_word(model.lm, state, option.lm_words[k])
         option.lm_alone += log_prob
         option.lm_states[k], option.lm_so_far[k] = state, option.lm_alone
-    option.estimate = option.score + _CONTEXT_RELIEF * weights[LM] * LN_10 * option.lm_alone
+    option.estimate = option.score + weights[LM] * LN_10 * option.lm_alone
 
 
 @helper
