@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CPU_TORCH := torch==2.13.0+cpu
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
 .PHONY: demo test lint
@@ -17,12 +18,12 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # On Linux, PyPI's torch brings gigabytes of CUDA, so without a GPU the CPU build goes in first:
-# from PyTorch's own index or, where that cannot be reached, from wherever pip is set to look.
+# from a wheel that pip has locally, or else from PyTorch's own index.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
-	    $(BIN)/pip install -q --retries 0 --timeout 15 --index-url $(TORCH_CPU_INDEX) 'torch==2.13.0+cpu' \
-	    || $(BIN)/pip install -q 'torch==2.13.0'; \
+	    $(BIN)/pip install -q --no-deps --no-index $(CPU_TORCH) 2>/dev/null \
+	    || $(BIN)/pip install -q --no-deps --index-url $(TORCH_CPU_INDEX) $(CPU_TORCH); \
 	fi
 	$(BIN)/pip install -q -e .
 	touch $@

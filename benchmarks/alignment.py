@@ -6,7 +6,7 @@ import subprocess
 
 from measure import FLAGS, MTLAB, have, lines, main, run, side_by_side, write
 
-MODELS = ("ibm1", "ibm2", "diagonal", "hmm", "ibm3", "ibm4", "ibm5", "agree")
+from mtlab.align.names import MODELS
 
 
 def aer(gold, links, flags=""):

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from measure import FLAGS, MTLAB, THREADS, have, lines, main, run, side_by_side, write
 
+from mtlab.align.names import MODELS
 from mtlab.lm.arpa import read_arpa
 
 MOSES2 = f"moses2 -threads {THREADS}"
@@ -83,6 +84,13 @@ def tanaka(data):
     for seed in (1, 2, 3):
         train_and_test(
             data / "tanaka-small", "ja-en", f"--pretokenized --seed {seed}", "--tokenize none"
+        )
+
+
+def aligners(data):
+    for model in MODELS:
+        train_and_test(
+            data / "tanaka-small", "ja-en", f"--pretokenized --aligner {model}", "--tokenize none"
         )
 
 
@@ -167,4 +175,8 @@ def by_spelling(model, vocab):
 
 
 if __name__ == "__main__":
-    main(__doc__, [decoding, tanaka, training, export, multi30k, kftt, language_model], warm_up)
+    main(
+        __doc__,
+        [decoding, tanaka, aligners, training, export, multi30k, kftt, language_model],
+        warm_up,
+    )

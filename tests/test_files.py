@@ -10,7 +10,14 @@ import pytest
 
 from mtlab import MtlabError, open_corpus
 from mtlab.text import controlled
-from mtlab.text.files import MAX_LINE_CHARACTERS, read_pairs, read_text, write_lines
+from mtlab.text.files import (
+    MAX_LINE_CHARACTERS,
+    read_parallel,
+    read_text,
+    split_pairs,
+    stream,
+    write_lines,
+)
 from mtlab.text.tokenizers import tokenize
 
 CLEAN = "café が\nb\n"
@@ -67,19 +74,21 @@ def test_broken_files_get_messages(write, tmp_path):
             read_text(path)
 
 
-def test_lengths_must_match_but_for_blank_lines_at_the_end(write):
-    source = write("a.ja", "x\ny\n")
-    assert read_pairs(source, write("a.en", "1\n2\n\n \n"))[1].lines == ["1", "2"]
-    with pytest.raises(MtlabError, match=r"b.en has 3 lines but .*a.ja has 2"):
-        read_pairs(source, write("b.en", "1\n2\n3\n"))
+def test_lengths_must_match_but_for_blank_lines_at_the_end(write, monkeypatch):
+    monkeypatch.setattr("mtlab.text.files._BLOCK_BYTES", 5)
+    source = write("a.ja", "猫猫\ny\n")
+    texts = read_parallel(stream(source), stream(write("a.en", "1\r\n2\r\n\n \n")))
+    assert [text.lines for text in texts] == [["猫猫", "y"], ["1", "2"]]
+    with pytest.raises(MtlabError, match=r"b.en has 4 lines but .*a.ja has 2"):
+        read_parallel(stream(source), stream(write("b.en", "1\n2\n\n3\n")))
 
 
 @pytest.mark.parametrize("separator", [" ||| ", "\t"])
 def test_one_file_corpus(separator):
-    source, target = read_pairs([f"a | b{separator}c", "", f"d{separator}".rstrip(" ")], None)
-    assert (source.lines, target.lines) == (["a | b", "", "d"], ["c", "", ""])
+    (sides,) = split_pairs(stream([f"a | b{separator}c", "", f"d{separator}".rstrip(" ")]))
+    assert sides == [["a | b", "", "d"], ["c", "", ""]]
     with pytest.raises(MtlabError, match="line 2"):
-        read_pairs([f"a{separator}b", "c"], None)
+        list(split_pairs(stream([f"a{separator}b", "c"])))
 
 
 def test_a_failed_write_leaves_the_old_file(write):

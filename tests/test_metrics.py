@@ -63,6 +63,10 @@ def test_aer_by_hand():
 def test_short_gold_covers_the_last_pairs():
     links = ["0-0", "1-1", "2-2", ""]
     assert aer(["2-2"], links).aer == aer(["1-1"], links, GoldFormat(skip=1)).aer == 0
+    assert aer(["1-1", "2-2", "3-3"], links).recall == pytest.approx(200 / 3)
+    assert aer(["1-1", "2-2", "", ""], links).aer == 0
+    with pytest.raises(MtlabError, match="--skip 0"):
+        aer(["0-0"] * 20, ["0-0"] * 20 + ["1-1"] * 20)
     with pytest.raises(MtlabError, match="covers 2 pairs"):
         aer(["0-0", "1-1"], ["0-0"])
 

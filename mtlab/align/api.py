@@ -1,8 +1,9 @@
 """Word alignment of a user's text, in one call."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,14 @@ from mtlab.core import progress, store
 from mtlab.core.bitext import Bitext
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Links
+from mtlab.core.numbering import number_columns
 from mtlab.text.corpus import note_empty_pairs
-from mtlab.text.files import PathLike, Text, TextSource, read_pairs
+from mtlab.text.files import PathLike, TextSource, in_step, split_pairs, stream
 from mtlab.text.scripts import is_unsegmented_japanese
 from mtlab.text.tokenizers import tokenize
 
 MAX_TOKENS = 2000
+_LINES_TO_JUDGE = 2000
 KIND = "aligner"
 
 
@@ -71,30 +74,40 @@ def read_bitext(
     source: TextSource, target: TextSource | None = None, encoding: str = "utf-8"
 ) -> Bitext:
     """The text's own tokens, from two sides or from one `source ||| target` or tabbed text."""
-    texts = read_pairs(source, target, encoding)
-    bitext = Bitext.of(*map(_segmented, texts))
-    refuse_long_pairs(bitext, texts[0].name)
-    is_whole = (bitext.source.lengths > 0) & (bitext.target.lengths > 0)
-    if not is_whole.any():
-        raise MtlabError(f"{texts[0].name} holds no sentence pairs.")
-    note_empty_pairs(np.flatnonzero(~is_whole).tolist(), texts[0].name, "left without links")
-    return bitext
-
-
-def refuse_long_pairs(bitext: Bitext, name: str) -> None:
-    lengths = np.maximum(bitext.source.lengths, bitext.target.lengths)
-    if len(too_long := np.flatnonzero(lengths > MAX_TOKENS)):
-        raise MtlabError(
-            f"{name}, line {too_long[0] + 1}: this pair has {lengths[too_long[0]]:,} tokens on one "
-            f"side, and the limit is {MAX_TOKENS:,}. Split it into sentences."
-        )
-
-
-def _segmented(text: Text) -> list[str]:
-    if not is_unsegmented_japanese(text.lines):
-        return text.lines
-    progress.note(
-        f"{text.name} is unspaced Japanese, so it is segmented first. "
-        "`mtlab tokenize --lang ja` prints the tokens that the links count."
+    streams = [stream(source, encoding, "the source")]
+    if target is not None:
+        streams.append(stream(target, encoding, "the target"))
+    blocks = split_pairs(streams[0]) if target is None else in_step(*streams)
+    name = streams[0].name
+    (source_vocab, sources), (target_vocab, targets) = number_columns(
+        _segmented(blocks, (name, streams[-1].name)), 2
     )
-    return tokenize(text.lines, "ja")
+    lengths = np.array([sources.lengths, targets.lengths])
+    if len(too_long := np.flatnonzero(lengths.max(axis=0) > MAX_TOKENS)):
+        raise MtlabError(
+            f"{name}, line {too_long[0] + 1}: this pair has {lengths[:, too_long[0]].max():,} "
+            f"tokens on one side, and the limit is {MAX_TOKENS:,}. Split it into sentences."
+        )
+    if not lengths.all(axis=0).any():
+        raise MtlabError(f"{name} holds no sentence pairs.")
+    note_empty_pairs(np.flatnonzero(~lengths.all(axis=0)).tolist(), name, "left without links")
+    return Bitext(sources, targets, source_vocab, target_vocab)
+
+
+def _segmented(
+    blocks: Iterator[list[list[str]]], names: Sequence[str]
+) -> Iterator[list[list[str]]]:
+    """Each side is judged by its first lines, however a pipe may cut them into blocks."""
+    head: list[list[str]] = [[], []]
+    for block in blocks:
+        head = [own + more for own, more in zip(head, block, strict=True)]
+        if len(head[0]) >= _LINES_TO_JUDGE:
+            break
+    is_raw = [is_unsegmented_japanese(lines[:_LINES_TO_JUDGE]) for lines in head]
+    for name in compress(names, is_raw):
+        progress.note(
+            f"{name} is unspaced Japanese, so it is segmented first. "
+            "`mtlab tokenize --lang ja` prints the tokens that the links count."
+        )
+    for block in chain([head], blocks):
+        yield [tokenize(own, "ja") if raw else own for own, raw in zip(block, is_raw, strict=True)]

@@ -16,7 +16,7 @@ from mtlab.core.bitext import Bitext
 from mtlab.core.bits import prefetch
 from mtlab.core.jit import helper, kernel
 from mtlab.core.lanes import LANES
-from mtlab.core.memory import memory_budget, scratch_file
+from mtlab.core.memory import large_array, memory_budget, scratch_file
 from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.threads import parallel_map, thread_count
 
@@ -108,7 +108,7 @@ class _Occurrences:
         source, self.target = bitext.source.slice(first, last), bitext.target.slice(first, last)
         self.n_target_words = len(bitext.target_vocab)
         offsets = offsets_of(np.bincount(source.values, minlength=len(bitext.source_vocab)))
-        self.places = Ragged(np.empty((len(source.values), 2), np.int32), offsets)
+        self.places = Ragged(large_array(2 * len(source.values), np.int32).reshape(-1, 2), offsets)
         self.starts = offsets_of(source.lengths * self.target.lengths)
         self.work_before = offsets_of(_invert(source, self.target, self.places))
         jobs = max(4 * thread_count(), int(self.starts[-1]) // _CELLS_PER_JOB)

@@ -65,10 +65,10 @@ def command(
     _check(flags, source, target)
     form = GoldFormat(flags["one_based"], flags["transposed"], flags["wpt"], flags["skip"])
     gold = read_gold(flags["gold"], form, encoding) if flags["gold"] else None
-    bitext = read_bitext(source, target, encoding)
-    if max(flags["shown"], default=0) > bitext.n_pairs:
-        raise click.UsageError(f"--show takes a line from 1 to {bitext.n_pairs:,}.")
     with using_memory(memory):
+        bitext = read_bitext(source, target, encoding)
+        if max(flags["shown"], default=0) > bitext.n_pairs:
+            raise click.UsageError(f"--show takes a line from 1 to {bitext.n_pairs:,}.")
         if gold and flags["model"] == "all":
             _compare_models(bitext, gold, flags)
         else:

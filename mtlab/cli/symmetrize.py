@@ -14,8 +14,10 @@ def command(forward: str, reverse: str, method: str, output: str | None, encodin
     """Both files hold zero-based i-j links, source first."""
     from mtlab.align.symmetrize import symmetrize
     from mtlab.metrics.aer import read_links
-    from mtlab.text.files import read_pairs, refuse_overwriting
+    from mtlab.text.files import read_parallel, refuse_overwriting, stream
 
     refuse_overwriting(output, forward, reverse)
-    first, second = map(read_links, read_pairs(forward, reverse, encoding))
+    first, second = map(
+        read_links, read_parallel(stream(forward, encoding), stream(reverse, encoding))
+    )
     emit(symmetrize(first, second, method).lines(), output)

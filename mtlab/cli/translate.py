@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,7 +13,7 @@ from mtlab.core.threads import chunks
 if TYPE_CHECKING:
     from mtlab.experiment.model import Model
 
-_LINES_AT_ONCE = 1000
+_LINES_AT_ONCE = 500
 
 
 @click.command()
@@ -67,7 +68,8 @@ def command(
                 task.advance(end - start)
 
     is_typed = source == "-" and sys.stdin.isatty()  # a live display would garble the typing
-    with progress.task("Translating", unit="lines", hidden=is_typed) as task:
+    total = sum(map(len, read_blocks(source, encoding))) if Path(source).is_file() else None
+    with progress.task("Translating", total, "lines", hidden=is_typed) as task:
         emit_as_ready(blocks(), output)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import chain, count, cycle
 
 import numpy as np
 
@@ -24,22 +24,43 @@ def number_words(lines: Sequence[str]) -> tuple[Vocab, Ragged]:
 
 def number_blocks(blocks: Iterable[Sequence[str]]) -> tuple[Vocab, Ragged]:
     """The same for a stream of lists of lines. Past the memory budget, the ids go to disk."""
-    ids: defaultdict[str, int] = defaultdict(count().__next__)
-    values, lengths = Spool(np.int32), Spool(np.int32)
-    for words, block in parallel_map(_number_block, blocks):
-        values.append(np.fromiter(map(ids.__getitem__, words), np.int32, len(words))[block.values])
-        lengths.append(block.lengths)
-    tokens, frequency = values.array(), np.zeros(len(ids), np.int64)
-    pieces = [tokens[start:end] for start, end in chunks(len(tokens), _TOKENS_AT_ONCE)]
-    for piece in pieces:
-        frequency += np.bincount(piece, minlength=len(ids))
-    by_frequency = np.argsort(-frequency, kind="stable")
-    rank = np.empty(len(ids), np.int32)
-    rank[by_frequency] = np.arange(len(ids))
-    for piece in pieces:
-        piece[:] = rank[piece]
-    vocab = Vocab(np.array(list(ids), object)[by_frequency].tolist())
-    return vocab, Ragged(tokens, offsets_of(lengths.array()))
+    return number_columns(([block] for block in blocks), 1)[0]
+
+
+def number_columns(
+    blocks: Iterable[Sequence[Sequence[str]]], width: int
+) -> list[tuple[Vocab, Ragged]]:
+    """The same for `width` texts that arrive together, each with a vocabulary of its own."""
+    columns = [_Column() for _ in range(width)]
+    for column, (words, block) in zip(
+        cycle(columns), parallel_map(_number_block, chain.from_iterable(blocks))
+    ):
+        column.add(words, block)
+    return list(parallel_map(_Column.finish, columns))
+
+
+class _Column:
+    def __init__(self) -> None:
+        self.ids: defaultdict[str, int] = defaultdict(count().__next__)
+        self.tokens, self.lengths = Spool(np.int32), Spool(np.int32)
+
+    def add(self, words: list[str], block: Ragged) -> None:
+        ids = np.fromiter(map(self.ids.__getitem__, words), np.int32, len(words))
+        self.tokens.append(ids.take(block.values))
+        self.lengths.append(block.lengths)
+
+    def finish(self) -> tuple[Vocab, Ragged]:
+        tokens, n_words = self.tokens.array(), len(self.ids)
+        pieces = [tokens[start:end] for start, end in chunks(len(tokens), _TOKENS_AT_ONCE)]
+        frequency = np.zeros(n_words, np.int64)
+        for piece in pieces:
+            frequency += np.bincount(piece, minlength=n_words)
+        by_frequency, rank = np.argsort(-frequency, kind="stable"), np.empty(n_words, np.int32)
+        rank[by_frequency] = np.arange(n_words)
+        for piece in pieces:
+            piece[:] = rank.take(piece)
+        vocab = Vocab(np.array(list(self.ids), object)[by_frequency].tolist())
+        return vocab, Ragged(tokens, offsets_of(self.lengths.array()))
 
 
 def _number_block(lines: Sequence[str]) -> tuple[list[str], Ragged]:

@@ -1,5 +1,6 @@
 """Rows of different lengths in two flat arrays, which kernels can read."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -7,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mtlab.core.memory import large_array
 from mtlab.core.threads import chunks
 
 Array = NDArray[Any]
 _ROWS_AT_ONCE = 4096
+_VALUES_AT_ONCE = 1 << 16
 
 
 def offsets_of(lengths: ArrayLike) -> Array:
@@ -67,7 +70,8 @@ class Ragged(NamedTuple):
         starts = self.offsets[numbers]
         lengths = self.offsets[numbers + 1] - starts
         offsets = offsets_of(lengths)
-        values = np.empty((offsets[-1], *self.values.shape[1:]), self.values.dtype)
+        shape = int(offsets[-1]), *self.values.shape[1:]
+        values = large_array(math.prod(shape), self.values.dtype).reshape(shape)
         for first, last in chunks(len(numbers), _ROWS_AT_ONCE):  # the indices are large
             places = ranges(starts[first:last], lengths[first:last])
             values[offsets[first] : offsets[last]] = self.values.take(places, axis=0)
@@ -75,7 +79,10 @@ class Ragged(NamedTuple):
 
     def mapped(self, table: Array) -> "Ragged":
         """The same rows with each value `v` replaced by `table[v]`."""
-        return Ragged(table[self.values], self.offsets)
+        values = large_array(len(self.values), table.dtype)
+        for start, end in chunks(len(values), _VALUES_AT_ONCE):
+            values[start:end] = table.take(self.values[start:end])
+        return Ragged(values, self.offsets)
 
     def framed(self, first: int, last: int) -> "Ragged":
         """The same rows, each between two marks."""

@@ -1,6 +1,5 @@
 """Language models from tokenised text, and the scores they give."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +14,7 @@ from mtlab.lm.arpa import escape, read_arpa, write_arpa
 from mtlab.lm.kneser_ney import estimate
 from mtlab.lm.lookup import Lookup
 from mtlab.lm.model import UNK, NgramModel
-from mtlab.text.files import PathLike, TextSource, read_blocks, read_text
+from mtlab.text.files import PathLike, TextSource, read_text, stream
 
 _KENLM_MAGIC = b"mmap lm "
 
@@ -40,15 +39,10 @@ def train_lm(
     encoding: str = "utf-8",
 ) -> NgramModel:
     """Estimate a modified Kneser-Ney model, and write it as an ARPA file if `output` is given."""
-    is_file = isinstance(text, str | os.PathLike)
-    blocks = (
-        read_blocks(text, encoding)
-        if isinstance(text, str | os.PathLike)
-        else [read_text(text).lines]
-    )
+    name, blocks = stream(text, encoding)
     vocab, (words, offsets) = number_blocks(blocks)
     if len(words) == 0:
-        raise MtlabError(f"{text if is_file else 'The text'} holds no sentences.")
+        raise MtlabError(f"{name} holds no sentences.")
     without_blanks = Ragged(words, offsets[np.diff(offsets, prepend=-1) > 0])
     model = estimate(vocab, without_blanks, order, prune)
     if output is not None:

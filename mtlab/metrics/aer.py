@@ -1,9 +1,13 @@
 """Alignment error rate (Och and Ney 2003), and the files that hold links."""
 
+import operator
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
+
+import numpy as np
 
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Link, Links
@@ -13,7 +17,8 @@ from mtlab.text.files import Text, TextSource, read_text
 _ITEM = re.compile(r"(\d{1,9})([-?pP])(\d{1,9})")
 _WPT_ROW = re.compile(r"\s*(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+[\d.]+)?\s*")
 _MAX_POSITION = 10_000
-_SUSPICIOUS_GAIN = 5.0  # AER points
+_MOST_BLANK_LINES = 10
+_LINKS_TO_SUSPECT = 20
 
 
 class Gold(NamedTuple):
@@ -56,9 +61,7 @@ def read_gold(source: TextSource, form: GoldFormat, encoding: str = "utf-8") -> 
     """`i-j` is a sure link, and `i?j` or `ipj` a possible one."""
     text = read_text(source, encoding, "the gold links")
     gold = _parse_wpt(text) if form.wpt else _parse_items(text)
-    while gold.possible and not gold.possible[-1]:
-        del gold.sure[-1], gold.possible[-1]
-    if not gold.sure:
+    if not any(gold.possible):
         raise MtlabError(f"{text.name} holds no links.")
     if form.one_based and not form.wpt and _lowest(gold) == 0:
         raise MtlabError(f"{text.name} has a position 0, so it is not one-based. Drop --one-based.")
@@ -67,31 +70,42 @@ def read_gold(source: TextSource, form: GoldFormat, encoding: str = "utf-8") -> 
 
 def score_links(gold: Gold, links: Links, skip: int | None = None) -> AlignmentScore:
     """Gold for fewer pairs than there are covers the last ones, or those after `skip`."""
-    n_gold, n_pairs = len(gold.sure), links.n_pairs
-    if skip is None:
-        while n_pairs > n_gold and not links.pair(n_pairs - 1):
-            n_pairs -= 1
-        skip = max(n_pairs - n_gold, 0)
-    if skip + n_gold > n_pairs:
+    n_gold = len(gold.sure) - _count_empty(reversed(gold.possible))
+    if (skip or 0) + n_gold > links.n_pairs:
         raise MtlabError(
             f"{gold.name} covers {counted(n_gold, 'pair')} but the links have only "
-            f"{max(n_pairs - skip, 0):,} to compare with. Align the text that the gold belongs to."
+            f"{max(links.n_pairs - (skip or 0), 0):,}. Align the text that the gold belongs to."
         )
-    proposed = [set(links.pair(skip + number)) for number in range(n_gold)]
-    result = _score(gold, proposed)
-    for one_based, transposed, suspicion in [
-        (True, False, "counts positions from 1. Add --one-based"),
-        (False, True, "puts the target first. Add or drop --transposed"),
-        (True, True, "counts from 1 and puts the target first. Add --one-based --transposed"),
-    ]:
-        if one_based and _lowest(gold) == 0:
-            continue
-        other = _score(_converted(gold, one_based, transposed), proposed).aer
-        enough_links = sum(map(len, proposed)) >= 20
-        if enough_links and other < result.aer - _SUSPICIOUS_GAIN:
-            raise MtlabError(
-                f"{gold.name} probably {suspicion}: AER would be {other:.1f}, not {result.aer:.1f}."
-            )
+
+    def proposed(first: int) -> list[set[Link]]:
+        return [
+            set(links.pair(n)) for n in range(first, min(first + len(gold.sure), links.n_pairs))
+        ]
+
+    if skip is None:
+        # An empty last line is a pair without links, or no pair. The wrong reading shifts every
+        # sentence, so its score cannot be mistaken for the right one's.
+        slack = len(gold.sure) - n_gold + _count_empty(np.diff(links.offsets)[::-1])
+        last = links.n_pairs - n_gold
+        starts = range(max(last - min(slack, _MOST_BLANK_LINES), 0), last + 1)
+        skip = min(starts, key=lambda first: _score(gold, proposed(first)).aer)
+    own = proposed(skip)
+    result = _score(gold, own)
+    readings = {
+        "puts the target first. Add or drop --transposed": _score(
+            _converted(gold, False, True), own
+        ),
+        "covers the first pairs. Add --skip 0": _score(gold, proposed(0)),
+    }
+    if _lowest(gold) > 0:
+        readings["counts from 1. Add --one-based"] = _score(_converted(gold, True, False), own)
+        both = "counts from 1 and puts the target first. Add --one-based --transposed"
+        readings[both] = _score(_converted(gold, True, True), own)
+    suspicion, other = min(readings.items(), key=lambda reading: reading[1].aer)
+    if sum(map(len, own)) >= _LINKS_TO_SUSPECT and other.aer < 0.8 * result.aer - 5:
+        raise MtlabError(
+            f"{gold.name} probably {suspicion}: AER would be {other.aer:.1f}, not {result.aer:.1f}."
+        )
     return result
 
 
@@ -110,12 +124,17 @@ def aer(
 
 def _score(gold: Gold, proposed: list[set[Link]]) -> AlignmentScore:
     n_proposed, n_sure = sum(map(len, proposed)), sum(map(len, gold.sure))
-    sure = sum(len(a & s) for a, s in zip(proposed, gold.sure, strict=True))
-    possible = sum(len(a & p) for a, p in zip(proposed, gold.possible, strict=True))
+    sure = sum(len(a & s) for a, s in zip(proposed, gold.sure, strict=False))
+    possible = sum(len(a & p) for a, p in zip(proposed, gold.possible, strict=False))
     precision, recall = 100 * possible / max(n_proposed, 1), 100 * sure / max(n_sure, 1)
     f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     error = 100 * (1 - (sure + possible) / max(n_proposed + n_sure, 1))
     return AlignmentScore(error, precision, recall, f1, len(proposed))
+
+
+def _count_empty(rows: Iterable[object]) -> int:
+    """At the start."""
+    return len(list(takewhile(operator.not_, rows)))
 
 
 def _lowest(gold: Gold) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
 from mtlab.metrics import bleu, significance
-from mtlab.text.files import Text, TextSource, read_text, same_length
+from mtlab.text.files import Text, TextSource, read_parallel, stream
 from mtlab.text.scripts import primary_language, sample_of, unspaced_language
 
 TOKENIZERS = ("13a", "none", "char", "intl", "zh", "ja-mecab", "ko-mecab")
@@ -49,9 +49,9 @@ def evaluate(
     """BLEU with 95% intervals and paired tests. `systems` are files, or texts by name."""
     named = systems.items() if isinstance(systems, Mapping) else [(str(p), p) for p in systems]
     names = [name for name, _ in named]
-    texts = same_length(
-        *(read_text(source, encoding, name) for name, source in named),
-        *(read_text(source, encoding, "the reference") for source in references),
+    texts = read_parallel(
+        *(stream(source, encoding, name) for name, source in named),
+        *(stream(source, encoding, "the reference") for source in references),
     )
     outputs, truths = texts[: len(names)], texts[len(names) :]
     if not any(line.strip() for line in truths[0].lines):

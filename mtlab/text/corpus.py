@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mtlab.core import progress, store
 from mtlab.core.errors import MtlabError
 from mtlab.text import controlled
-from mtlab.text.files import PathLike, Text, TextSource, read_pairs
+from mtlab.text.files import PathLike, Text, TextSource, read_parallel, stream
 
 BUNDLED = "controlled"
 _SPLITS = ("train", "dev", "test")
@@ -85,7 +85,9 @@ def open_corpus(
         )
     lines: dict[str, Sequence[int]] = {split: range(len(splits[split].source)) for split in splits}
     for split, texts in sources.items():
-        source, target = read_pairs(*texts, encoding)
+        source, target = read_parallel(
+            stream(texts[0], encoding, "the source"), stream(texts[1], encoding, "the target")
+        )
         lines[split] = _whole_pairs(source, target, keep_lines=split == "test")
         splits[split] = Split(source.lines, target.lines).take(lines[split])
     train_lines = lines["train"]

@@ -32,6 +32,13 @@ class Text(NamedTuple):
     lines: list[str]
 
 
+class Stream(NamedTuple):
+    """A text that is read a block of lines at a time."""
+
+    name: str
+    blocks: Iterator[list[str]]
+
+
 TextSource = PathLike | Sequence[str] | Text
 """A file's path, or the lines themselves."""
 
@@ -70,28 +77,60 @@ def read_blocks(path: PathLike, encoding: str = "utf-8") -> Iterator[list[str]]:
         yield _cleaned(rest)
 
 
-def same_length(*texts: Text) -> list[Text]:
-    """Texts that must be line-parallel, less any surplus of blank lines at their ends."""
-    shortest = min(texts, key=lambda text: len(text.lines))
-    length = len(shortest.lines)
-    for text in texts:
-        if any(line.strip() for line in text.lines[length:]):
+def stream(source: TextSource, encoding: str = "utf-8", role: str = "the text") -> Stream:
+    if isinstance(source, str | os.PathLike):
+        return Stream(_name_of(source), read_blocks(source, encoding))
+    name, lines = read_text(source, role=role)
+    return Stream(name, iter([lines] if lines else []))
+
+
+def in_step(*streams: Stream) -> Iterator[list[list[str]]]:
+    """Equally long blocks of texts that must be line-parallel, but for blank lines at the end."""
+    waiting: list[list[str]] = [[] for _ in streams]
+    done = 0
+    while True:
+        waiting = [own or next(s.blocks, []) for own, s in zip(waiting, streams, strict=True)]
+        if not (size := min(map(len, waiting))):
+            break
+        yield [own[:size] for own in waiting]
+        waiting, done = [own[size:] for own in waiting], done + size
+    for own, (name, blocks) in zip(waiting, streams, strict=True):
+        surplus = [bool(line.strip()) for line in chain(own, chain.from_iterable(blocks))]
+        if any(surplus):
             raise MtlabError(
-                f"{text.name} has {counted(len(text.lines), 'line')} but {shortest.name} has "
-                f"{length:,}. They must match line by line."
+                f"{name} has {counted(done + len(surplus), 'line')} but "
+                f"{streams[waiting.index([])].name} has {done:,}. They must match line by line."
             )
-    return [Text(name, lines[:length]) for name, lines in texts]
 
 
-def read_pairs(
-    source: TextSource, target: TextSource | None, encoding: str = "utf-8"
-) -> tuple[Text, Text]:
-    """Two line-parallel texts, or one whose lines are `source ||| target` or tab-separated."""
-    first = read_text(source, encoding, "the source")
-    if target is None:
-        return _split_pairs(first)
-    first, second = same_length(first, read_text(target, encoding, "the target"))
-    return first, second
+def read_parallel(*streams: Stream) -> list[Text]:
+    texts = [Text(name, []) for name, _ in streams]
+    for blocks in in_step(*streams):
+        for text, block in zip(texts, blocks, strict=True):
+            text.lines.extend(block)
+    return texts
+
+
+def split_pairs(text: Stream) -> Iterator[list[list[str]]]:
+    """The two sides of lines that are `source ||| target` or tab-separated, block by block."""
+    separator, number = "", 0
+    for block in text.blocks:
+        if not separator:
+            tabs, bars = (sum(mark in line for line in block) for mark in ("\t", "|||"))
+            separator = "\t" if tabs >= max(bars, 1) else " ||| "
+        sources, targets = [], []
+        for line in block:
+            number += 1
+            sides = f" {line} ".split(separator) if line.strip() else ["", ""]
+            if len(sides) != 2:
+                raise MtlabError(
+                    f"{text.name}, line {number}: expected one {separator.strip() or 'tab'} "
+                    f"between source and target, found {len(sides) - 1}. "
+                    "Mend the line, or give the two languages as two files."
+                )
+            sources.append(sides[0].strip(" "))
+            targets.append(sides[1].strip(" "))
+        yield [sources, targets]
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:
@@ -194,20 +233,3 @@ def _refuse_carriage_returns(only_line: str, name: str) -> None:
             f"{name} ends its lines with carriage returns (\\r) alone. "
             "Save it with Unix or Windows line ends."
         )
-
-
-def _split_pairs(text: Text) -> tuple[Text, Text]:
-    filled = [line for line in text.lines if line.strip()]
-    tabbed = sum("\t" in line for line in filled) >= sum("|||" in line for line in filled)
-    separator, called = ("\t", "tab") if tabbed else (" ||| ", "|||")
-    sources, targets = [], []
-    for number, line in enumerate(text.lines, 1):
-        sides = f" {line} ".split(separator) if line.strip() else ["", ""]
-        if len(sides) != 2:
-            raise MtlabError(
-                f"{text.name}, line {number}: expected one {called} between source and target, "
-                f"found {len(sides) - 1}. Mend the line, or give the two languages as two files."
-            )
-        sources.append(sides[0].strip(" "))
-        targets.append(sides[1].strip(" "))
-    return Text(text.name, sources), Text(text.name, targets)

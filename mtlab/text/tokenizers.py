@@ -14,8 +14,8 @@ from mtlab.core.vocab import split_tokens
 from mtlab.text.scripts import UNSPACED, primary_language
 
 _INVISIBLE = regex.compile(r"[\p{Cc}\u200b\ufeff]")
-_LINES_PER_JOB = 2000
-_CHARACTERS_WORTH_PROCESSES = 500_000
+_LINES_PER_JOB = 500
+_CHARACTERS_WORTH_PROCESSES = 200_000
 
 
 class Tokenizer(Protocol):
