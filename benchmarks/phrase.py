@@ -7,7 +7,6 @@ clean-corpus-n.perl on PATH.
 import json
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -62,11 +61,11 @@ def decoding(data):
     write("long", lines(folder / "test.ja") * 10)
     write("empty", [])
     command = f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"
-    decoders = {"mtlab": command, "mtlab --beam 120": f"{command} --beam 120"}
+    decoders = {"mtlab": command, "mtlab --beam 200": f"{command} --beam 200"}
     if have("moses2"):
         decoders["moses2"] = f"(cd '{folder}'; {MOSES2} -f moses.ini)"
         run(f"cd '{folder}'; {MOSES2} -f moses.ini -n-best-list {Path.cwd()}/theirs 1 < test.ja")
-    for name in ("mtlab", "mtlab --beam 120"):
+    for name in ("mtlab", "mtlab --beam 200"):
         run(f"{decoders[name]} --nbest 1 -i '{folder}/test.ja' -o ours")
         print(f"{name} against moses:", agreement("ours", folder / "test.moses.nbest"))
         if "moses2" in decoders:
@@ -154,11 +153,8 @@ def language_model(data):
         print(f"{name}: {cost}")
     if len(commands) == 1:
         return
-    started = time.perf_counter()
     ours, theirs = read_arpa("ours.arpa"), read_arpa("theirs.arpa")
-    print(
-        f"reading both: {time.perf_counter() - started:.0f} s; n-grams {ours.sizes}, {theirs.sizes}"
-    )
+    print(f"n-grams {ours.sizes}, {theirs.sizes}")
     gaps = abs(by_spelling(ours, ours.vocab) - by_spelling(theirs, ours.vocab)).max(axis=1)
     print(f"largest difference: {gaps[0]:.1e} in log probability, {gaps[1]:.1e} in back-off")
 

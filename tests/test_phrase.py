@@ -142,3 +142,12 @@ def test_the_channel_by_hand():
     assert scores["a", "x"] == pytest.approx([2 / 3, one])
     assert scores["a b", "z x"] == pytest.approx([2 / 9, two * none])
     assert scores["c", ""] == pytest.approx([1 / 4, 1])
+
+
+def test_a_large_table_loses_long_phrases_seen_once(monkeypatch):
+    monkeypatch.setattr("mtlab.phrase.scoring.LARGE_TABLE", 1)
+    links = {(n, n) for n in range(5)}
+    bitext, links = encoded([("abcde", "vwxyz", links), ("abcdf", "vwxyu", links)])
+    sources = {source for source, _ in entries_of(build_phrase_table(bitext, links), bitext)}
+    assert {source for source in sources if source.count(" ") >= 3} == {"a b c d"}
+    assert "c d e" in sources

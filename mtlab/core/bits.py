@@ -7,6 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import leading_zeros
 from numba.extending import intrinsic
 
 from mtlab.core.jit import helper
@@ -41,6 +42,11 @@ def prefetch(array: Array, row: int) -> None:
 @helper
 def count_bits(bits: int) -> int:
     return int(_population(bits))
+
+
+@helper
+def bit_length(bits: int) -> int:
+    return 64 - int(leading_zeros(wide(bits)))
 
 
 @helper

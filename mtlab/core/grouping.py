@@ -8,8 +8,8 @@ from mtlab.core.ragged import Array, Ragged
 def sort_keys(keys: Array) -> tuple[Array, Array]:
     """The stable order of keys from 0 up, and which places in it start a run of equal keys.
 
-    Where key and position fit one word together they are sorted as one, which is several times
-    as fast as `np.argsort`.
+    Key and position are sorted as one word, which is several times as fast as `np.argsort`. Keys
+    too wide for that take two passes.
     """
     position_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + position_bits < 64:
@@ -19,7 +19,9 @@ def sort_keys(keys: Array) -> tuple[Array, Array]:
         order = ordered & ((1 << position_bits) - 1)
         ordered >>= position_bits
     else:
-        order = np.argsort(keys, kind="stable")
+        low_bits = 63 - position_bits
+        order = sort_keys(keys & ((1 << low_bits) - 1))[0]
+        order = order[sort_keys(keys[order] >> low_bits)[0]]
         ordered = keys[order]
     is_first = np.ones(len(keys), np.bool_)
     is_first[1:] = ordered[1:] != ordered[:-1]

@@ -22,7 +22,7 @@ from mtlab.phrase.scoring import MAX_TRANSLATIONS
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, PhraseTable
 
 DEFAULT_BEAM = 300
-_POPS_PER_HYPOTHESIS = 5
+_POPS_PER_HYPOTHESIS = 8
 _SENTENCES_PER_JOB = 8
 
 

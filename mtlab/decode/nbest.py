@@ -18,6 +18,7 @@ from mtlab.decode.stacks import NONE
 from mtlab.phrase.table import MAX_PHRASE_LENGTH
 
 _PATHS_PER_TRANSLATION = 20  # many paths spell the same words
+_LEAST_PATHS = 1000
 
 
 class NBest(NamedTuple):
@@ -43,7 +44,8 @@ def best_paths(model: Model, options: Array, nodes: Array, goal: int, count: int
 @kernel
 def _enumerate(model: Model, options: Array, nodes: Array, goal: int, best: NBest) -> int:
     wanted = len(best.scores)
-    most_paths, most_steps = wanted * _PATHS_PER_TRANSLATION, nodes[goal].gap + 1
+    most_paths = max(wanted * _PATHS_PER_TRANSLATION, _LEAST_PATHS) if wanted > 1 else 1
+    most_steps = nodes[goal].gap + 1
     paths = np.empty((most_paths, most_steps), np.int32)  # nodes from the last back to node 0
     spellings = np.empty(wanted, np.int64)
     room = 2 * most_paths * most_steps

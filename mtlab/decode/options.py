@@ -46,6 +46,7 @@ class Options(NamedTuple):
 
     all: Array  # OPTION, best estimate first within a span
     spans: Array  # [start, length]: the first option of a span, and the one after its last
+    starts: Array  # [length, position]: bit k says whether a span from `position + k` has options
     future: Array  # [start, end]: the best estimate for translating a span in any pieces
 
 
@@ -55,6 +56,7 @@ def collect_options(model: Model, source: Array, copies: Array, limit: int) -> O
     options = Options(
         np.empty(n * MAX_PHRASE_LENGTH * limit + 2, OPTION),
         np.zeros((n, MAX_PHRASE_LENGTH + 1, 2), np.int32),
+        np.zeros((MAX_PHRASE_LENGTH + 1, n + 1), np.int64),
         np.full((n + 1, n + 1), -np.inf),
     )
     options.all[0] = options.all[-1] = 0
@@ -93,6 +95,10 @@ def _collect(model: Model, source: Array, copies: Array, limit: int, options: Op
                 option.estimate = option.score + _CONTEXT_RELIEF * (option.estimate - option.score)
             if count > first:
                 options.future[start, end] = listed[first].estimate + _best_turns(listed[first])
+    for length in range(1, MAX_PHRASE_LENGTH + 1):
+        for start in range(n - 1, -1, -1):
+            has_options = options.spans[start, length, 0] < options.spans[start, length, 1]
+            options.starts[length, start] = options.starts[length, start + 1] << 1 | has_options
     _combine_spans(options.future)
 
 

@@ -1,7 +1,7 @@
 """Beam search over stacks of hypotheses that cover equally many source words (Koehn 2004).
 
 A stack is filled best first. Every way to extend an earlier hypothesis by one span waits in a
-heap under an estimate that needs no language model look-up. Popping one scores it exactly and
+queue under an estimate that needs no language model look-up. Popping one scores it exactly and
 queues the span's next option, as in cube pruning (Huang and Chiang 2007).
 """
 
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.core.bits import count_bits, lowest_bit, mixed, wide
+from mtlab.core.bits import bit_length, lowest_bit, mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
-from mtlab.decode.heap import pop, push
+from mtlab.decode.queue import EMPTY, Queue, arrange, put, take
 from mtlab.decode.options import Options, score_in_context
 from mtlab.lm.lookup import score_word
 from mtlab.lm.model import END, START
@@ -21,6 +21,7 @@ from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS
 
 MAX_DISTORTION_LIMIT = 50  # coverage past the first gap must fit one integer
 NONE = -1
+_BUCKET_WIDTH = 0.005  # of the weights' total size
 NODE = np.dtype(
     [
         ("score", "f8"),
@@ -46,8 +47,7 @@ class Limits(NamedTuple):
 class _Workspace(NamedTuple):
     stacks: Array  # [covered words, rank]: nodes
     sizes: Array
-    priorities: Array
-    extensions: Array  # node << 32 | option
+    queue: Queue
     by_state: Array  # a hash table of the best node for each state in the current stack
 
 
@@ -55,12 +55,13 @@ def search(model: Model, options: Options, limits: Limits) -> tuple[Array, int]:
     """All nodes, and the best complete one, whose rivals are the other complete ones."""
     n = len(options.spans)
     nodes = np.empty(n * limits.pops + 1, NODE)
-    room = min(n, MAX_PHRASE_LENGTH) * limits.stack * min(n, limits.distortion + 1) + limits.pops
+    room = (
+        min(n, MAX_PHRASE_LENGTH) * limits.stack * min(n, limits.distortion + 1) + limits.pops + 1
+    )
     workspace = _Workspace(
         np.empty((n + 1, limits.stack), np.int32),
         np.zeros(n + 1, np.int32),
-        np.empty(room + 1),
-        np.empty(room + 1, np.int64),
+        Queue.of(room, _BUCKET_WIDTH * max(float(np.abs(model.weights).sum()), 1e-9)),
         np.empty(2 << limits.pops.bit_length(), np.int32),
     )
     return nodes, _search(model, options, limits, workspace, nodes)
@@ -75,28 +76,28 @@ def _search(model: Model, options: Options, limits: Limits, work: _Workspace, no
     for covered in range(1, n + 1):
         waiting = 0
         for length in range(1, min(covered, MAX_PHRASE_LENGTH) + 1):
-            for rank in range(work.sizes[covered - length]):
-                number = work.stacks[covered - length, rank]
-                waiting = _queue_spans(
-                    model, options, limits, work, waiting, (nodes, number, length)
+            for number in work.stacks[covered - length, : work.sizes[covered - length]]:
+                waiting = _list_spans(
+                    model, options, limits, work.queue, waiting, (nodes, number, length)
                 )
         work.by_state[:] = NONE
+        top, bucket = arrange(work.queue, waiting), 0
         for _ in range(limits.pops):
-            if waiting == 0:
+            item, bucket = take(work.queue, bucket)
+            if item == EMPTY:
                 break
-            priority, extension = work.priorities[0], work.extensions[0]
-            waiting = pop(work.priorities, work.extensions, waiting)
-            previous, number = extension >> 32, extension & 0xFFFFFFFF
-            option = options.all[number]
-            if number + 1 < options.spans[option.start, option.end - option.start, 1]:
-                before, following = options.all[nodes[previous].option], options.all[number + 1]
-                priority += following.estimate + _transition(model, before, following)
-                priority -= option.estimate + _transition(model, before, option)
-                waiting = push(work.priorities, work.extensions, waiting, priority, extension + 1)
-            nodes[n_nodes].previous, nodes[n_nodes].option = previous, number
-            _extend(model, options, nodes[previous], nodes[n_nodes])
+            extension, node = work.queue.items[item], nodes[n_nodes]
+            node.previous, node.option = extension.node, extension.option
+            _extend(model, options, nodes[node.previous], node)
             _recombine(model, options, nodes, n_nodes, work.by_state)
             n_nodes += 1
+            option = options.all[node.option]
+            if node.option + 1 < options.spans[option.start, option.end - option.start, 1]:
+                extension.option += 1
+                extension.priority = _priority(
+                    model, options, nodes[node.previous], extension.option, node.future
+                )
+                put(work.queue, item, top, bucket)
         _keep_best(nodes, work, covered)
     return work.stacks[n, 0] if work.sizes[n] else NONE
 
@@ -114,38 +115,42 @@ def _future_after(options: Options, node: np.record, start: int, end: int) -> fl
     """Covering a span splits the run of uncovered words around it."""
     n, offset = len(options.spans), start - node.gap
     earlier, later = node.covered & ((1 << offset) - 1), node.covered >> offset
-    for shift in (1, 2, 4, 8, 16, 32):
-        earlier |= earlier >> shift
-    left, right = node.gap + count_bits(earlier), start + lowest_bit(later) if later else n
+    left, right = node.gap + bit_length(earlier), start + lowest_bit(later) if later else n
     future = options.future
     return float(node.future - future[left, right] + future[left, start] + future[end, right])
 
 
 @helper
-def _queue_spans(
+def _priority(model: Model, options: Options, node: np.record, option: int, future: float) -> float:
+    following = options.all[np.uint32(option)]
+    transition = _transition(model, options.all[np.uint32(node.option)], following)
+    return float(node.score + following.estimate + transition + future)
+
+
+@helper
+def _list_spans(
     model: Model,
     options: Options,
     limits: Limits,
-    work: _Workspace,
-    waiting: int,
+    queue: Queue,
+    count: int,
     extending: tuple[Array, int, int],
 ) -> int:
-    """Queue the best option of each span of this length that may follow a node."""
+    """Add an item for the best option of each span of this length that may follow a node."""
     nodes, number, length = extending
     node = nodes[number]
-    before = options.all[node.option]
     # A span past the first gap must leave that gap within reach of its end.
-    last_start = max(node.gap, node.gap + limits.distortion - length)
-    for start in range(node.gap, min(last_start, len(options.spans) - length) + 1):
-        first, last = options.spans[start, length, 0], options.spans[start, length, 1]
-        is_free = (node.covered >> (start - node.gap)) & ((1 << length) - 1) == 0
-        if first < last and is_free and abs(start - before.end) <= limits.distortion:
-            option = options.all[first]
-            priority = node.score + option.estimate + _transition(model, before, option)
-            priority += _future_after(options, node, start, start + length)
-            extension = wide(number) << 32 | first
-            waiting = push(work.priorities, work.extensions, waiting, priority, extension)
-    return waiting
+    starts = options.starts[length, node.gap] & ((2 << max(limits.distortion - length, 0)) - 1)
+    for shift in range(length):
+        starts &= ~(node.covered >> shift)
+    while starts:
+        start, starts = node.gap + lowest_bit(starts), starts & (starts - 1)
+        if abs(start - options.all[node.option].end) <= limits.distortion:
+            item, future = queue.items[count], _future_after(options, node, start, start + length)
+            item.node, item.option = number, options.spans[start, length, 0]
+            item.priority = _priority(model, options, node, item.option, future)
+            count += 1
+    return count
 
 
 @helper
@@ -188,12 +193,14 @@ def _recombine(model: Model, options: Options, nodes: Array, number: int, by_sta
 
 @helper
 def _keep_best(nodes: Array, work: _Workspace, covered: int) -> None:
-    size = 0
+    count = bucket = 0
     for number in work.by_state:
-        if number != NONE:
-            priority = nodes[number].score + nodes[number].future
-            size = push(work.priorities, work.extensions, size, priority, number)
-    work.sizes[covered] = min(size, work.stacks.shape[1])
+        work.queue.items[count].node = number
+        count += number != NONE
+    for item in work.queue.items[:count]:
+        item.priority = nodes[item.node].score + nodes[item.node].future
+    arrange(work.queue, count)
+    work.sizes[covered] = min(count, work.stacks.shape[1])
     for rank in range(work.sizes[covered]):
-        work.stacks[covered, rank] = work.extensions[0]
-        size = pop(work.priorities, work.extensions, size)
+        best, bucket = take(work.queue, bucket)
+        work.stacks[covered, rank] = work.queue.items[best].node

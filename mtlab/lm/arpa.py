@@ -54,7 +54,8 @@ def read_arpa(path: PathLike) -> NgramModel:
         fields.require(words >= 0, lines, "a word is not among the 1-grams")
         key = words[:, 0]
         for known, word in zip(keys, words.T[1:], strict=True):
-            context = np.searchsorted(known, key)
+            context, order = np.empty_like(key), np.argsort(key)  # sorted queries stay in the cache
+            context[order] = np.searchsorted(known, key[order])
             fields.require(np.append(known, -1)[context] == key, lines, "its context is missing")
             key = context * n_words + word
         order, is_first = sort_keys(key)

@@ -13,25 +13,27 @@ from mtlab.core.jit import kernel
 from mtlab.core.links import Links
 from mtlab.core.ngrams import number_ngrams
 from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
-from mtlab.core.threads import parallel_map
 from mtlab.phrase.extract import extract
 from mtlab.phrase.lexical import token_weights
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
 
 MAX_TRANSLATIONS = 100
+LARGE_TABLE = 20_000_000  # extracted pairs
+_ALWAYS_KEPT_LENGTH = 3
 _ORIENTATION_PRIOR = 0.5
 
 
-def build_phrase_table(bitext: Bitext, links: Links, smooth: bool = True) -> PhraseTable:
+def build_phrase_table(bitext: Bitext, links: Links) -> PhraseTable:
     """Keeps each source phrase's MAX_TRANSLATIONS most frequent translations."""
     found = extract(bitext, links)
-    with progress.task("Scoring phrases", 4, "steps") as task:
-        source_ids, target_ids = parallel_map(
-            lambda side: _phrase_ids(
-                getattr(bitext, side), found[f"{side}_start"], found[f"{side}_length"]
-            ),
-            ("source", "target"),
+    with progress.task("Scoring phrases", 3, "steps") as task:
+        source_ids, is_unique = _phrase_ids(
+            bitext.source, found["source_start"], found["source_length"]
         )
+        if len(found) > LARGE_TABLE:
+            kept = ~is_unique | (found["source_length"] <= _longest_unique(found, is_unique))
+            found, source_ids = found[kept], source_ids[kept]
+        target_ids, _ = _phrase_ids(bitext.target, found["target_start"], found["target_length"])
         task.advance()
         width = int(target_ids.max(initial=0)) + 1
         entry_of, example, counts = group(source_ids.astype(np.int64) * width + target_ids)
@@ -42,7 +44,7 @@ def build_phrase_table(bitext: Bitext, links: Links, smooth: bool = True) -> Phr
         orientations = np.full((len(counts), 2, N_ORIENTATIONS), _ORIENTATION_PRIOR, np.float32)
         _tally(found, entry_of, token_weights(bitext, links), example, lexical, orientations)
         kept = _most_frequent(source_ids, counts, lexical)
-        discount = _discount(counts) if smooth else 0.0
+        discount = _discount(counts)
         scores = [
             _log_conditional(counts, target_ids, source_ids, discount)[kept],
             lexical[kept, 0],
@@ -69,14 +71,22 @@ def build_phrase_table(bitext: Bitext, links: Links, smooth: bool = True) -> Phr
         )
 
 
-def _phrase_ids(text: Ragged, starts: Array, lengths: Array) -> Array:
-    """Equal for equal phrases, and rising with length, then with word ids."""
-    ids, first = np.empty(len(starts), np.int32), 0
+def _phrase_ids(text: Ragged, starts: Array, lengths: Array) -> tuple[Array, Array]:
+    """Ids that rise with length, then with word ids; and whether the text has the phrase once."""
+    ids, is_unique, first = np.empty(len(starts), np.int32), np.empty(len(starts), np.bool_), 0
     for length, ngrams in enumerate(number_ngrams(text, MAX_PHRASE_LENGTH), 1):
         own = np.flatnonzero(lengths == length)
-        ids[own] = first + ngrams.at[starts[own]]
+        numbers = ngrams.at[starts[own]]
+        ids[own], is_unique[own] = first + numbers, ngrams.frequency[numbers] == 1
         first += len(ngrams.start)
-    return ids
+    return ids, is_unique
+
+
+def _longest_unique(found: Array, is_unique: Array) -> int:
+    """Long phrases that were seen once are most of a large table, and will seldom be seen again."""
+    by_length = np.bincount(found["source_length"][is_unique], minlength=MAX_PHRASE_LENGTH + 1)
+    sizes = len(found) - by_length.sum() + np.cumsum(by_length)
+    return max(_ALWAYS_KEPT_LENGTH, int(np.searchsorted(sizes, LARGE_TABLE, side="right")) - 1)
 
 
 def _words(text: Ragged, starts: Array, lengths: Array) -> Ragged:

@@ -17,7 +17,7 @@ ROUNDS = 10
 DISTORTION_LIMITS = (6, 12, 20)
 _LIMIT_ROUND = 4  # by now the weights are good enough to compare limits
 _NBEST = 100
-_BEAM = 100  # narrower than for translating: weights are less sensitive to search errors
+_BEAM = 80  # narrower than for translating: weights are less sensitive to search errors
 _WIDER_LIMIT_MUST_GAIN = 0.2
 
 
