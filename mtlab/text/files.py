@@ -122,9 +122,9 @@ def split_pairs(text: Stream) -> Iterator[list[list[str]]]:
         for line in block:
             number += 1
             sides = f" {line} ".split(separator) if line.strip() else ["", ""]
-            if len(sides) != 2:
+            if len(sides) < 2 or "".join(sides[2:]).strip():  # spreadsheets add empty columns
                 raise MtlabError(
-                    f"{text.name}, line {number}: expected one {separator.strip() or 'tab'} "
+                    f"{text.name}, line {number}: expected one tab or one ||| "
                     f"between source and target, found {len(sides) - 1}. "
                     "Mend the line, or give the two languages as two files."
                 )
