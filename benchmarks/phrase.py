@@ -60,16 +60,13 @@ def decoding(data):
     folder = data / "moses-tanaka"
     write("long", lines(folder / "test.ja") * 10)
     write("empty", [])
-    command = f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"
-    decoders = {"mtlab": command, "mtlab --beam 200": f"{command} --beam 200"}
+    decoders = {"mtlab": f"{MTLAB} translate '{folder}/moses.ini' {FLAGS}"}
+    run(f"{decoders['mtlab']} --nbest 1 -i '{folder}/test.ja' -o ours")
+    print("mtlab against moses:", agreement("ours", folder / "test.moses.nbest"))
     if have("moses2"):
         decoders["moses2"] = f"(cd '{folder}'; {MOSES2} -f moses.ini)"
         run(f"cd '{folder}'; {MOSES2} -f moses.ini -n-best-list {Path.cwd()}/theirs 1 < test.ja")
-    for name in ("mtlab", "mtlab --beam 200"):
-        run(f"{decoders[name]} --nbest 1 -i '{folder}/test.ja' -o ours")
-        print(f"{name} against moses:", agreement("ours", folder / "test.moses.nbest"))
-        if "moses2" in decoders:
-            print(f"{name} against moses2:", agreement("ours", "theirs"))
+        print("mtlab against moses2:", agreement("ours", "theirs"))
     inputs = ["empty", f"'{folder}/test.ja'", "long"]
     costs = side_by_side([f"{own} < {text}" for own in decoders.values() for text in inputs], 1)
     for name, loading, test, long in zip(

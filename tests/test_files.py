@@ -85,7 +85,9 @@ def test_lengths_must_match_but_for_blank_lines_at_the_end(write, monkeypatch):
 
 @pytest.mark.parametrize("separator", [" ||| ", "\t"])
 def test_one_file_corpus(separator):
-    (sides,) = split_pairs(stream([f"a | b{separator}c{separator}", "", f"d{separator}".rstrip(" ")]))
+    (sides,) = split_pairs(
+        stream([f"a | b{separator}c{separator}", "", f"d{separator}".rstrip(" ")])
+    )
     assert sides == [["a | b", "", "d"], ["c", "", ""]]
     with pytest.raises(MtlabError, match="line 2"):
         list(split_pairs(stream([f"a{separator}b", "c"])))

@@ -68,11 +68,14 @@ class Ragged(NamedTuple):
 
     def take(self, numbers: Array) -> "Ragged":
         starts = self.offsets[numbers]
-        lengths = self.offsets[numbers + 1] - starts
+        return self.spans(starts, self.offsets[numbers + 1] - starts)
+
+    def spans(self, starts: Array, lengths: Array) -> "Ragged":
+        """Any runs of the values, as new rows."""
         offsets = offsets_of(lengths)
         shape = int(offsets[-1]), *self.values.shape[1:]
         values = large_array(math.prod(shape), self.values.dtype).reshape(shape)
-        for first, last in chunks(len(numbers), _ROWS_AT_ONCE):  # the indices are large
+        for first, last in chunks(len(starts), _ROWS_AT_ONCE):  # the indices are large
             places = ranges(starts[first:last], lengths[first:last])
             values[offsets[first] : offsets[last]] = self.values.take(places, axis=0)
         return Ragged(values, offsets)

@@ -13,8 +13,8 @@ from mtlab.core.bits import bit_length, lowest_bit, mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
 from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
-from mtlab.decode.queue import EMPTY, Queue, arrange, put, take
 from mtlab.decode.options import Options, score_in_context
+from mtlab.decode.queue import EMPTY, Queue, arrange, put, take
 from mtlab.lm.lookup import score_word
 from mtlab.lm.model import END, START
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS

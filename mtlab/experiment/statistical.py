@@ -29,8 +29,9 @@ from mtlab.tune.tuner import DISTORTION_LIMITS, OPTIMIZERS, tune
 def train(system: str, bench: Workbench, settings: WordSettings) -> Trained:
     if settings.tuner not in OPTIMIZERS:
         raise MtlabError(f"Unknown tuner {settings.tuner}. Choose from {', '.join(OPTIMIZERS)}.")
+    if settings.lm and settings.mono:
+        raise MtlabError("Give --lm or --mono, not both.")
     bitext, limit = bench.bitext(), settings.distortion_limit
-    lm = _language_model(bench, settings)
     if isinstance(settings, PhraseSettings):
         links = (
             _given_links(settings.links, bench) if settings.links else bench.links(settings.aligner)
@@ -42,7 +43,7 @@ def train(system: str, bench: Workbench, settings: WordSettings) -> Trained:
         bitext.source_vocab,
         bitext.target_vocab,
         table,
-        lm,
+        _language_model(bench, settings),
         starting_weights(table),
         DISTORTION_LIMITS[1] if limit is None else limit,
     )
@@ -79,8 +80,6 @@ def export(model: Model, folder: PathLike) -> None:
 
 
 def _language_model(bench: Workbench, settings: WordSettings) -> TargetModel:
-    if settings.lm and settings.mono:
-        raise MtlabError("Give --lm or --mono, not both.")
     if settings.lm:
         model = read_arpa(settings.lm)
     elif settings.mono:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from mtlab.core.grouping import group, rank_rows, sort_keys
-from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
+from mtlab.core.ragged import Array, Ragged
 from mtlab.core.vocab import Vocab
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
 from mtlab.text.fields import Fields
@@ -88,7 +88,7 @@ class _Rows(Fields):
     def column(self, number: int) -> Ragged:
         starts = self.edges[number] + 1
         lengths = np.maximum(self.edges[number + 1] - starts, 0)
-        return Ragged(self.lines.values[ranges(starts, lengths)], offsets_of(lengths))
+        return self.lines.spans(starts, lengths)
 
     def phrases(self, number: int) -> Ragged:
         phrases = self.column(number)

@@ -12,7 +12,7 @@ from mtlab.core.grouping import group
 from mtlab.core.jit import kernel
 from mtlab.core.links import Links
 from mtlab.core.ngrams import number_ngrams
-from mtlab.core.ragged import Array, Ragged, offsets_of, ranges
+from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.phrase.extract import extract
 from mtlab.phrase.lexical import token_weights
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
@@ -43,6 +43,8 @@ def build_phrase_table(bitext: Bitext, links: Links) -> PhraseTable:
         lexical = np.full((len(counts), 2), -np.inf, np.float32)
         orientations = np.full((len(counts), 2, N_ORIENTATIONS), _ORIENTATION_PRIOR, np.float32)
         _tally(found, entry_of, token_weights(bitext, links), example, lexical, orientations)
+        found = found[example]  # one for each entry
+        del entry_of
         kept = _most_frequent(source_ids, counts, lexical)
         discount = _discount(counts)
         scores = [
@@ -52,21 +54,19 @@ def build_phrase_table(bitext: Bitext, links: Links) -> PhraseTable:
             lexical[kept, 1],
         ]
         orientations = orientations[kept]
-        reordering = np.log(orientations / orientations.sum(axis=2, keepdims=True))
+        orientations /= orientations.sum(axis=2, keepdims=True)
         task.advance()
 
-        entries = found[example[kept]]
+        entries = found[kept]
         firsts = np.flatnonzero(np.diff(source_ids[kept], prepend=-1))
         source_tokens, target_tokens = bitext.linked_tokens(links)
         degrees = np.bincount(source_tokens, minlength=len(bitext.source.values))
         return PhraseTable(
-            _words(
-                bitext.source, entries["source_start"][firsts], entries["source_length"][firsts]
-            ),
+            bitext.source.spans(entries["source_start"][firsts], entries["source_length"][firsts]),
             np.append(firsts, len(entries)),
-            _words(bitext.target, entries["target_start"], entries["target_length"]),
+            bitext.target.spans(entries["target_start"], entries["target_length"]),
             np.stack(scores, axis=1, dtype=np.float32),
-            reordering.reshape(-1, 2 * N_ORIENTATIONS),
+            np.log(orientations, out=orientations).reshape(-1, 2 * N_ORIENTATIONS),
             _link_bits(entries, Ragged(target_tokens, offsets_of(degrees))),
         )
 
@@ -89,10 +89,6 @@ def _longest_unique(found: Array, is_unique: Array) -> int:
     return max(_ALWAYS_KEPT_LENGTH, int(np.searchsorted(sizes, LARGE_TABLE, side="right")) - 1)
 
 
-def _words(text: Ragged, starts: Array, lengths: Array) -> Ragged:
-    return Ragged(text.values[ranges(starts, lengths)], offsets_of(lengths))
-
-
 def _discount(counts: Array) -> float:
     once, twice = (counts == 1).sum(), (counts == 2).sum()
     return float(once / (once + 2 * twice)) if twice else 0.5
@@ -102,7 +98,9 @@ def _log_conditional(counts: Array, given: Array, other: Array, discount: float)
     """log p(other | given) with Kneser-Ney smoothing (Foster et al. 2006)."""
     total, variety = np.bincount(given, counts)[given], np.bincount(given)[given]
     lower_order = np.bincount(other)[other] / max(len(counts), 1)
-    return np.asarray(np.log((counts - discount + discount * variety * lower_order) / total))
+    return np.asarray(
+        np.log((counts - discount + discount * variety * lower_order) / total), np.float32
+    )
 
 
 def _most_frequent(source_ids: Array, counts: Array, lexical: Array) -> Array:
