@@ -16,6 +16,7 @@ _MODULES = {
     "core.progress": ["listening"],
     "core.threads": ["using_threads"],
     "experiment.compare": ["compare"],
+    "experiment.config": ["read_config"],
     "experiment.model": ["load", "load_run"],
     "experiment.statistical": ["export", "look_up"],
     "experiment.training": ["train"],

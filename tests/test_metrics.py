@@ -37,6 +37,16 @@ def test_command_gives_intervals_and_paired_tests(cli, write, short_pairs):
     assert "[red]best" in cli("bleu", "-r", files[2], "[red]best").stdout
 
 
+def test_chrf_and_ter_equal_sacrebleu(cli, write):
+    output, truth = ["the cat sat", "a dog"], ["the cat sat down", "the dog"]
+    command = "bleu", "-r", write("truth", truth), write("output", output), "--metrics"
+    (row,) = json.loads(cli(*command, "bleu,chrF,ter", "--json").stdout)["systems"]
+    assert row["chrf"] == sacrebleu.corpus_chrf(output, [truth]).score
+    assert row["ter"] == pytest.approx(100 * 2 / 6)
+    assert "33.3" in cli(*command, "ter").stdout
+    assert "Unknown metric" in cli(*command, "meteor", fails=True).stderr
+
+
 def test_one_changed_line_is_not_significant(short_pairs):
     truth = short_pairs[1][:100]
     first, second = ["x", *truth[1:]], [truth[0], "x", "x", *truth[3:]]

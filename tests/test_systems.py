@@ -137,6 +137,24 @@ def test_one_failure_does_not_lose_the_others(cli, corpus_folder, monkeypatch):
     assert list(json.loads(Path("run/results.json").read_text())["failures"]) == ["word"]
 
 
+def test_named_systems_and_sizes(cli, corpus_folder, write):
+    write("study/more.en", ["A unicorn."])
+    config = '[rigid]\nsystem = "phrase"\ndistortion-limit = 0\n[phrase]\nmono = "more.en"\n'
+    command = "compare", corpus_folder, "--pair", "ja-en", "-o", "run", "--config"
+    assert "Training pairs" in cli(*command, write("study/a.toml", config), "--sizes", 30).stdout
+    scores = json.loads(Path("run/results.json").read_text())["bleu_by_size"]
+    assert scores["30"]["phrase"] < scores["820"]["phrase"] > scores["820"]["rigid"]
+    assert "unicorn" in mtlab.load("run/phrase").translator.lm.ngrams["words"]
+    assert "BLEU by corpus size" in Path("run/report.html").read_text()
+    for text, message in [
+        ('[phrase]\norder = "five"', "cannot be 'five'"),
+        ("[phrase]\nepochs = 3", "Unknown setting epochs"),
+        ('["../up"]\nsystem = "word"', "use letters"),
+        ("[phrase", "not valid TOML"),
+    ]:
+        assert message in cli(*command, write("bad.toml", text), fails=True).stderr
+
+
 def test_users_text_stays_text(cli, write):
     lines = [
         f"{a} <s> [red] ||| {b}"

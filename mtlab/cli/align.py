@@ -5,7 +5,7 @@ import click
 
 from mtlab.align.names import MODELS, SYMMETRIZATIONS
 from mtlab.cli.aer import gold_options
-from mtlab.cli.common import PATH, POSITIVE, common, emit, memory_option, options, show
+from mtlab.cli.common import PATH, POSITIVE, common, emit, items, memory_option, options, show
 from mtlab.core import clock, progress
 
 if TYPE_CHECKING:
@@ -25,8 +25,7 @@ _TRACED_WORDS, _TRACED_TRANSLATIONS = 12, 4
 
 def _iterations(context: click.Context, option: click.Parameter, text: str) -> dict[str, int]:
     try:
-        items = (item.split("=") for item in text.replace(",", " ").split())
-        return {name: int(count) for name, count in items}
+        return {name: int(count) for name, count in (item.split("=") for item in items(text))}
     except ValueError:
         raise click.BadParameter("write it as in ibm1=5,hmm=3") from None
 

@@ -2,7 +2,7 @@ import json
 
 import click
 
-from mtlab.cli.common import PATH, common, emit, show
+from mtlab.cli.common import PATH, common, emit, items, show
 
 
 @click.command()
@@ -11,6 +11,7 @@ from mtlab.cli.common import PATH, common, emit, show
 @click.option("--tokenize", help="13a, none, char, intl, zh or ja-mecab. Default: by language.")
 @click.option("--lang", help="The references' language. Default: told from their script.")
 @click.option("--lowercase", is_flag=True)
+@click.option("--metrics", default="bleu", help="Add chrf or ter, as in bleu,chrf,ter.")
 @click.option("--json", "as_json", is_flag=True, help="Print unrounded scores as JSON.")
 @common
 def command(
@@ -19,6 +20,7 @@ def command(
     tokenize: str | None,
     lang: str | None,
     lowercase: bool,
+    metrics: str,
     as_json: bool,
     encoding: str,
     seed: int,
@@ -32,6 +34,7 @@ def command(
         tokenize=tokenize,
         language=lang,
         lowercase=lowercase,
+        metrics=items(metrics.lower()),
         encoding=encoding,
         seed=seed,
     )

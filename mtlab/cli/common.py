@@ -91,3 +91,11 @@ def show(*renderables: Any, stderr: bool = False) -> None:
 def given(**values: Any) -> dict[str, Any]:
     """The options that the user set, so that each default stands in the library alone."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def whole_numbers(context: click.Context, option: click.Parameter, text: str) -> list[int]:
+    return [click.INT(item, option, context) for item in items(text)]

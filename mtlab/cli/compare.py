@@ -2,35 +2,39 @@ from typing import Any
 
 import click
 
-from mtlab.cli.common import PATH, common, emit, show
+from mtlab.cli.common import PATH, common, emit, items, show, whole_numbers
 from mtlab.cli.corpus_options import corpus_from, corpus_options, device_option
 
 
 @click.command()
 @corpus_options
 @click.option("-o", "--output", type=PATH, help="The run folder. Default: runs/CORPUS.PAIR.")
-@click.option("--systems", default="word,phrase,encdec,rnnsearch", show_default=True)
+@click.option("--systems", help="Default: word,phrase,encdec,rnnsearch, or those of --config.")
+@click.option("--config", type=PATH, help="A TOML file of named systems and their settings.")
+@click.option(
+    "--sizes", default="", callback=whole_numbers, help="Also train on samples: 1000,10000."
+)
 @device_option
 @common
-def command(
-    output: str | None, systems: str, device: str, encoding: str, seed: int, **arguments: Any
-) -> None:
+def command(encoding: str, seed: int, **flags: Any) -> None:
     """CORPUS is a folder of train, dev and test files that end in the language codes.
 
     Without one, the bundled synthetic corpus is used. A second run repeats nothing.
     """
     from mtlab.experiment.compare import compare
-    from mtlab.experiment.systems import system_named
+    from mtlab.experiment.config import read_config
+    from mtlab.experiment.systems import SYSTEMS, system_named
     from mtlab.report.terminal import comparison_summary
 
-    names = systems.replace(",", " ").split()
-    neural = [name for name in names if system_named(name).module == "neural"]
+    settings = read_config(flags["config"]) if flags["config"] else {}
+    names = items(flags["systems"] or "") or list(settings or SYSTEMS)
+    for name in names:
+        own = settings.setdefault(name, {})
+        if system_named(str(own.get("system", name))).module == "neural":
+            own.setdefault("device", flags["device"])
+    corpus = corpus_from(flags, encoding, seed)
     result = compare(
-        corpus_from(arguments, encoding, seed),
-        output,
-        systems=names,
-        settings={name: {"device": device} for name in neural},
-        seed=seed,
+        corpus, flags["output"], systems=names, settings=settings, sizes=flags["sizes"], seed=seed
     )
     show(comparison_summary(result))
     emit([f"Report: {result.report_path}"])

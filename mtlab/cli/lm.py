@@ -2,11 +2,7 @@ import json
 
 import click
 
-from mtlab.cli.common import PATH, common, emit, memory_option
-
-
-def _counts(context: click.Context, option: click.Parameter, text: str) -> list[int]:
-    return [click.INT(count, option, context) for count in text.replace(",", " ").split()]
+from mtlab.cli.common import PATH, common, emit, memory_option, whole_numbers
 
 
 @click.group()
@@ -19,7 +15,7 @@ def command() -> None:
 @click.option("-o", "--output", required=True, type=PATH, help="The ARPA file to write.")
 @click.option("--order", type=click.IntRange(1, 6), default=5, show_default=True)
 @click.option(
-    "--prune", default="0", callback=_counts, help="Drop n-grams this rare, by order: 0,0,1."
+    "--prune", default="0", callback=whole_numbers, help="Drop n-grams this rare, by order: 0,0,1."
 )
 @memory_option
 @common

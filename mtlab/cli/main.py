@@ -1,6 +1,7 @@
 """The `mtlab` command. Each subcommand's module is imported only when it runs."""
 
 import importlib
+import inspect
 import io
 import sys
 
@@ -13,7 +14,7 @@ _COMMANDS = {
     "train-word": "Train a word-based noisy-channel translator.",
     "train-phrase": "Train and tune a phrase-based translator.",
     "train-nmt": "Train a neural translator.",
-    "translate": "Translate text with a model, or with all models of a comparison.",
+    "translate": "Translate with one model, or with all of a comparison.",
     "lookup": "Show a phrase's translations in a model's table.",
     "export": "Write a phrase-based model as files that Moses runs.",
     "bleu": "Score translations, with intervals and paired tests.",
@@ -34,7 +35,7 @@ class _LazyGroup(click.Group):
             return None
         module = importlib.import_module(f"mtlab.cli.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
-        command.help = "\n\n".join([_COMMANDS[cmd_name], command.callback.__doc__ or ""])
+        command.help = "\n\n".join([_COMMANDS[cmd_name], inspect.getdoc(command.callback) or ""])
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,6 +1,7 @@
 """Train, translate and score several systems on one corpus."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,24 +27,27 @@ def compare(
     *,
     systems: Sequence[str] = tuple(SYSTEMS),
     settings: Mapping[str, Mapping[str, Any]] | None = None,
+    sizes: Sequence[int] = (),
     seed: int = 1,
 ) -> Comparison:
     """Write each system's model and output, `results.json` and `report.html` under `output`.
 
-    `settings` are by system. What is there already for the same inputs and settings is reused.
-    A system that fails is listed in the result, and the others go on.
+    `settings` are by name; a name of your own says what it is with the setting `system`. `sizes`
+    repeats the comparison on samples of the training text. What is there already for the same
+    inputs and settings is reused. A system that fails is listed in the result; the others go on.
     """
     corpus = corpus or open_corpus()
     run = Path(output or Path("runs", f"{corpus.name}.{corpus.pair}"))
-    options = {name: {"seed": seed, **(settings or {}).get(name, {})} for name in systems}
-    for name, own in options.items():
-        system_named(name).configured(own)
+    plans = {
+        name: _plan(name, {"seed": seed, **(settings or {}).get(name, {})}) for name in systems
+    }
+    samples = {size: corpus.sample(size, seed) for size in sorted(sizes)}
     _claim(run)
     bench = Workbench(corpus, run / ".steps")
     outputs, costs, failures = {}, {}, {}
-    for name, own in options.items():
+    for name, (system, own) in plans.items():
         try:
-            ensure_trained(name, bench, run / name, own, replace=True)
+            ensure_trained(system, bench, run / name, own, replace=True)
             outputs[name], costs[name] = _tested(
                 name, run / name, corpus, own.get("device", "auto")
             )
@@ -60,11 +64,33 @@ def compare(
         seed=seed,
     )
     setup = {"mtlab": __version__, "seed": seed, "threads": thread_count()}
-    result = Comparison(corpus, evaluation, outputs, costs, failures, setup, run / "report.html")
+    smaller = {
+        size: compare(
+            sample, run / f"size.{size}", systems=list(outputs), settings=settings, seed=seed
+        )
+        for size, sample in samples.items()
+    }
+    failures |= {
+        f"{name} at {size}": why
+        for size, own in smaller.items()
+        for name, why in own.failures.items()
+    }
+    result = Comparison(
+        corpus, evaluation, outputs, costs, failures, setup, run / "report.html", smaller
+    )
     write_lines(run / "results.json", [json.dumps(result.as_json(), indent=2, ensure_ascii=False)])
     write_lines(result.report_path, [render_report(result)])
     store.write_manifest(run, store.Manifest(store.RUN, "", {"systems": list(outputs)}))
     return result
+
+
+def _plan(name: str, options: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The system that a name stands for, and its settings, checked before any work starts."""
+    if not re.fullmatch(r"[\w-]+", name):
+        raise MtlabError(f"The name {name!r} is also a folder's: use letters, digits, - and _.")
+    system = str(options.pop("system", name))
+    system_named(system).configured(options)
+    return system, options
 
 
 def _claim(run: Path) -> None:

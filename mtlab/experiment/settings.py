@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+FILE_SETTINGS = ("links", "mono", "lm")
+
 
 @dataclass(frozen=True)
 class WordSettings:

@@ -1,6 +1,7 @@
 """The table of translation systems."""
 
 import importlib
+import os
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple, Protocol, cast
@@ -36,10 +37,15 @@ class System(NamedTuple):
         return cast(Family, importlib.import_module(f"mtlab.experiment.{self.module}"))
 
     def configured(self, options: Mapping[str, Any]) -> Any:
-        names = [field.name for field in fields(self.settings)]
-        if unknown := sorted(options.keys() - set(names)):
-            raise MtlabError(f"Unknown setting {unknown[0]}. This system has {', '.join(names)}.")
-        return self.settings(**options)
+        kinds = {field.name: cast(type, field.type) for field in fields(self.settings)}
+        values = {n: os.fspath(v) if isinstance(v, os.PathLike) else v for n, v in options.items()}
+        for name, value in values.items():
+            if name not in kinds:
+                raise MtlabError(f"Unknown setting {name}. This system has {', '.join(kinds)}.")
+            is_whole_float = isinstance(value, int) and isinstance(0.0, kinds[name])
+            if not (isinstance(value, kinds[name]) or is_whole_float):
+                raise MtlabError(f"The setting {name} cannot be {value!r}.")
+        return self.settings(**values)
 
 
 SYSTEMS = {

@@ -1,7 +1,6 @@
 """Training one system into a model folder."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +10,7 @@ from mtlab import __version__
 from mtlab.core import progress, store
 from mtlab.core.errors import MtlabError
 from mtlab.experiment.model import Model, load
+from mtlab.experiment.settings import FILE_SETTINGS
 from mtlab.experiment.systems import system_named
 from mtlab.experiment.workbench import Workbench
 from mtlab.text.corpus import Corpus
@@ -31,9 +31,7 @@ def ensure_trained(
 ) -> bool:
     """Returns whether there was anything to do."""
     system = system_named(name)
-    settings = system.configured(
-        {n: os.fspath(v) if isinstance(v, Path) else v for n, v in options.items()}
-    )
+    settings = system.configured(options)
     recipe = store.digest(__version__, name, bench.corpus.training_digest, _contents(settings))
     if store.is_current(folder, recipe, replace):
         return False
@@ -56,7 +54,7 @@ def _contents(settings: Any) -> dict[str, Any]:
     """What the settings mean for the model: files by their content, and the device not at all."""
     values = asdict(settings)
     values.pop("device", None)
-    for name in filter(values.get, ("links", "mono", "lm")):
+    for name in filter(values.get, FILE_SETTINGS):
         if not Path(values[name]).is_file():
             raise MtlabError(f"--{name} {values[name]}: no such file. It cannot be a pipe.")
         with Path(values[name]).open("rb") as file:

@@ -25,15 +25,21 @@ class SystemScore:
     p_values: dict[str, float]  # against every other system
     precisions: list[float]
     length_ratio: float
+    other_metrics: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Evaluation:
     signature: str
     systems: list[SystemScore]
+    other_signatures: dict[str, str]
 
     def as_json(self) -> dict[str, Any]:
-        return {"signature": self.signature, "systems": [vars(s) for s in self.systems]}
+        rows = [dict(vars(system)) for system in self.systems]
+        for row in rows:
+            row |= row.pop("other_metrics")
+        signatures = {f"{name}_signature": text for name, text in self.other_signatures.items()}
+        return {"signature": self.signature, **signatures, "systems": rows}
 
 
 def evaluate(
@@ -43,10 +49,14 @@ def evaluate(
     tokenize: str | None = None,
     language: str | None = None,
     lowercase: bool = False,
+    metrics: Sequence[str] = ("bleu",),
     encoding: str = "utf-8",
     seed: int = 1,
 ) -> Evaluation:
-    """BLEU with 95% intervals and paired tests. `systems` are files, or texts by name."""
+    """BLEU with 95% intervals and paired tests. `systems` are files, or texts by name.
+
+    `metrics` may add sacreBLEU's `chrf` and `ter`, as plain scores.
+    """
     named = systems.items() if isinstance(systems, Mapping) else [(str(p), p) for p in systems]
     names = [name for name, _ in named]
     texts = read_parallel(
@@ -63,6 +73,9 @@ def evaluate(
     tokenize = tokenize or _default_tokenizer(language, truths[0].lines)
     tokens, signature = _tokenized(texts, tokenize, lowercase, len(truths))
 
+    others = {
+        name: _metric(name, truths, tokenize, lowercase) for name in metrics if name != "bleu"
+    }
     rows = bleu.line_statistics(tokens[: len(names)], tokens[len(names) :])
     sums = rows.sum(axis=1)
     scores, resampled = bleu.score(sums), bleu.score(significance.resampled_sums(rows, seed))
@@ -79,10 +92,29 @@ def evaluate(
             {other: p_value(own, n) for n, other in enumerate(names) if n != own},
             (100 * bleu.precisions(sums[own])).tolist(),
             float(sums[own, bleu.LENGTH] / max(sums[own, bleu.REFERENCE_LENGTH], 1)),
+            {
+                n: metric.corpus_score(outputs[own].lines, None).score
+                for n, metric in others.items()
+            },
         )
         for own, name in enumerate(names)
     ]
-    return Evaluation(signature, results)
+    return Evaluation(signature, results, {n: str(m.get_signature()) for n, m in others.items()})
+
+
+def _metric(name: str, references: list[Text], tokenizer: str, lowercase: bool) -> Any:
+    from sacrebleu.metrics.chrf import CHRF
+    from sacrebleu.metrics.ter import TER
+
+    lines, is_unspaced = (
+        [text.lines for text in references],
+        tokenizer in ("char", "zh", "ja-mecab"),
+    )
+    if name == "chrf":
+        return CHRF(lowercase=lowercase, references=lines)
+    if name == "ter":
+        return TER(normalized=is_unspaced, asian_support=is_unspaced, references=lines)
+    raise MtlabError(f"Unknown metric {name}. Choose from bleu, chrf and ter.")
 
 
 def _default_tokenizer(language: str | None, reference: list[str]) -> str:

@@ -34,6 +34,7 @@ class Comparison:
     failures: dict[str, str]
     setup: dict[str, Any]
     report_path: Path
+    smaller: dict[int, "Comparison"]  # by the size of a sample of the training text
 
     def ranking(self) -> list[SystemScore]:
         return sorted(self.evaluation.systems, key=lambda system: -system.bleu)
@@ -50,6 +51,23 @@ class Comparison:
             )
             sentences.append(f"{better.name} {claim.format(worse.name, gap)} (p = {p:.3f}).")
         return sentences
+
+    def bleu_by_size(self) -> dict[int, dict[str, float]]:
+        runs = {**self.smaller, len(self.corpus.train.source): self}
+        return {
+            size: {s.name: s.bleu for s in run.evaluation.systems} for size, run in runs.items()
+        }
+
+    def size_rows(self) -> list[list[str]]:
+        """The same as a table, with its header."""
+        rows = [
+            [
+                f"{size:,}",
+                *(f"{scores[name]:.1f}" if name in scores else "failed" for name in self.outputs),
+            ]
+            for size, scores in self.bleu_by_size().items()
+        ]
+        return [["Training pairs", *self.outputs], *rows]
 
     def examples(self, count: int) -> list[Example]:
         """Test sentences spread evenly from short to long, whatever their translations."""
@@ -88,4 +106,5 @@ class Comparison:
             "failures": self.failures,
             "corpus": self.corpus_facts(),
             "setup": self.setup,
+            "bleu_by_size": self.bleu_by_size(),
         }

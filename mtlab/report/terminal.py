@@ -48,14 +48,17 @@ def labelled(rows: Mapping[str, str]) -> Table:
 
 
 def score_table(evaluation: Evaluation) -> Group:
-    header = ["System", "BLEU", "95% interval", "p against first"]
+    first, *others = evaluation.systems
+    header = ["System", "BLEU", "95% interval", *first.other_metrics]
     rows = [
-        [*_scores(system), "" if system.p_value is None else f"{system.p_value:.3f}"]
+        [*_scores(system), *(f"{score:.1f}" for score in system.other_metrics.values())]
         for system in evaluation.systems
     ]
-    width = len(header) - (len(rows) == 1)
-    table = table_of(header[:width], [row[:width] for row in rows])
-    return Group(table, plain(evaluation.signature, "dim"))
+    for row, system in zip(rows[1:], others, strict=True):
+        row.append(f"{system.p_value:.3f}")
+    table = table_of(header + ["p against first"] * bool(others), rows)
+    signatures = [evaluation.signature, *map(": ".join, evaluation.other_signatures.items())]
+    return Group(table, *(plain(signature, "dim") for signature in signatures))
 
 
 def comparison_summary(result: "Comparison") -> Group:
@@ -68,6 +71,9 @@ def comparison_summary(result: "Comparison") -> Group:
     header = ["System", "BLEU", "95% interval", "Training", "Sentences/s", "Model"]
     remarks = [*result.verdicts(), *filter(None, [result.corpus.caveat])]
     summary = Group(table_of(header, rows), Text(), *map(plain, remarks), Text())
+    if result.smaller:
+        titles, *by_size = result.size_rows()
+        summary.renderables.extend([table_of(titles, by_size), Text()])
     for example in result.examples(_EXAMPLES):
         given = {"source": example.source, "reference": example.reference}
         summary.renderables.extend([labelled(given | example.outputs), Text()])

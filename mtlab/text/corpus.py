@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +43,16 @@ class Corpus:
     @property
     def pair(self) -> str:
         return f"{self.source_language}-{self.target_language}"
+
+    def sample(self, size: int, seed: int) -> "Corpus":
+        """With this many training pairs. A larger sample holds every smaller one."""
+        total = len(self.train.source)
+        if not 0 < size < total:
+            raise MtlabError(f"--sizes {size}: give sizes below the corpus's {total:,} pairs.")
+        kept = sorted(random.Random(seed).sample(range(total), total)[:size])
+        return replace(
+            self, train=self.train.take(kept), train_lines=[self.train_lines[n] for n in kept]
+        )
 
     @cached_property
     def training_digest(self) -> str:
