@@ -74,15 +74,17 @@ def xlwa(data):
 
 
 def kftt(data):
-    """The training text is segmented by mtlab (TinySegmenter); the gold pairs keep KyTea's."""
-    for language in ("ja", "en"):
-        run(
-            f"{MTLAB} tokenize --lang {language} -i '{data}/kftt/train.{language}' "
-            f"-o all.{language};"
-            f"cat '{data}/kftt-gold/test.{language}' >> all.{language}"
-        )
-    cost = run(ours(".", "ja", "en"))
-    print(f"mtlab: {aer(data / 'kftt-gold/test.gold-one-based', 'ours', '--one-based')}, {cost}")
+    """The gold pairs keep KyTea's tokens. UniDic's short units are closer to those than ours."""
+    segmenters = {"TinySegmenter": f"{MTLAB} tokenize --lang ja"}
+    if have("fugashi"):
+        segmenters["MeCab with UniDic"] = "fugashi -Owakati"
+    for name, segmenter in segmenters.items():
+        for language, command in (("ja", segmenter), ("en", f"{MTLAB} tokenize --lang en")):
+            run(f"{command} < '{data}/kftt/train.{language}' > all.{language}")
+            run(f"cat '{data}/kftt-gold/test.{language}' >> all.{language}")
+        cost = run(ours(".", "ja", "en"))
+        score = aer(data / "kftt-gold/test.gold-one-based", "ours", "--one-based")
+        print(f"mtlab on {name}: {score}, {cost}")
 
 
 def model_4(data):
