@@ -91,7 +91,7 @@ def aligners(data):
 
 
 def training(data):
-    """From text to a tuned model, with Moses's features."""
+    """From text to a tuned model, with Moses's features. Its dev BLEU is flat by round 7."""
     folder = data / "tanaka-small"
     flags = "--pretokenized --tuner mert --distortion-limit 12"
     own = train_and_test(folder, "ja-en", flags, "--tokenize none")
@@ -109,7 +109,7 @@ def training(data):
         f"printf '\\n{cube_pruning}' >> model/moses.ini;"
         f"mert-moses.pl '{folder}/dev.ja' '{folder}/dev.en' $(which moses2) model/moses.ini "
         f"--mertdir '{mert}' --decoder-flags='-threads {THREADS}' --threads {THREADS} "
-        "--return-best-dev"
+        "--return-best-dev --maximum-iterations 7"
     )
     run(f"{MOSES2} -f moses/mert-work/moses.ini < '{folder}/test.ja' > output")
     score = bleu(folder / "test.en", "output", "--tokenize none")
