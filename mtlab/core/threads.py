@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,6 +52,11 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """The results of unlike jobs, run side by side."""
+    return list(parallel_map(lambda job: job(), jobs))
 
 
 def chunks(total: int, size: int) -> list[tuple[int, int]]:

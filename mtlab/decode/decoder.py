@@ -1,16 +1,15 @@
 """A table, a language model and weights, as a `Translator`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array, Ragged
 from mtlab.core.store import Parts, checked_numbers
-from mtlab.core.threads import chunks, parallel_map
+from mtlab.core.threads import chunks, parallel_map, together
 from mtlab.core.translator import Hypothesis, Phrase
 from mtlab.core.vocab import UNKNOWN, Vocab, split_tokens
 from mtlab.decode.features import Model, layout, starting_weights
@@ -121,11 +120,10 @@ class Decoder:
     def from_parts(parts: Parts) -> "Decoder":
         source_vocab, target_vocab = Vocab(parts["source_words"]), Vocab(parts["target_words"])
         # Checking a large model is bound by memory speed, so its parts are checked side by side.
-        checks: list[Callable[[], Any]] = [
+        table, lm = together(
             partial(PhraseTable.from_parts, parts["table"], len(source_vocab), len(target_vocab)),
             partial(TargetModel.from_parts, parts["lm"], target_vocab),
-        ]
-        table, lm = parallel_map(lambda check: check(), checks)
+        )
         weights = starting_weights(table)
         for name, (place, _) in layout(table).items():
             weights[place] = checked_numbers(np.array(parts["weights"][name]), len(weights[place]))

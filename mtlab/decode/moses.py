@@ -1,16 +1,15 @@
 """`moses.ini`, in and out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
-from mtlab.core.threads import parallel_map
+from mtlab.core.threads import together
 from mtlab.core.vocab import Vocab
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import layout, starting_weights
@@ -43,14 +42,12 @@ def read_moses(path: Path) -> Decoder:
     features = ini.features()
     table, reordering = features["TranslationModel0"], features.get("LexicalReordering0")
     n_scores = ini.integer(table.get("num-features", ""), 1)
-    readers: list[Callable[[], Any]] = [
-        partial(
-            read_tables, ini.file(table), n_scores, ini.file(reordering) if reordering else None
-        ),
-        partial(read_arpa, ini.file(features["LM0"])),
-    ]
+    turns = ini.file(reordering) if reordering else None
     with progress.task("Reading Moses's tables"):
-        (vocab, phrases), ngrams = parallel_map(lambda read: read(), readers)
+        (vocab, phrases), ngrams = together(
+            partial(read_tables, ini.file(table), n_scores, turns),
+            partial(read_arpa, ini.file(features["LM0"])),
+        )
     weights = np.zeros_like(starting_weights(phrases))
     for name, (place, _) in layout(phrases).items():
         if name in features:

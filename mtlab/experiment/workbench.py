@@ -49,8 +49,8 @@ class Workbench:
     def bitext(self) -> "Bitext":
         from mtlab.core.bitext import Bitext
 
-        train = self.tokenized().train
-        self._bitext = self._bitext or Bitext.of(*train)
+        source, target = self._step("tokens", self._tokenize)["train"]
+        self._bitext = self._bitext or Bitext.of(source, target)
         return self._bitext
 
     def links(self, aligner: str, one_per_source_word: bool = False) -> Links:
