@@ -3,13 +3,16 @@ BIN := .venv/bin
 CPU_TORCH := torch==2.13.0+cpu
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/installed
 	$(BIN)/mtlab compare -o runs/demo
 
 test: lint
 	$(BIN)/pytest -n auto --dist loadfile
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

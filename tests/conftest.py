@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 import mtlab
 from mtlab.cli.main import mtlab as command_line
 from mtlab.core.progress import Note
+from mtlab.corpora import catalogue
 from mtlab.text import controlled
 
 settings.register_profile(
@@ -18,6 +19,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_corpus_cache(tmp_path, monkeypatch):
+    """No test sees the corpora of the user who runs it."""
+    monkeypatch.delenv("MTLAB_DATA", raising=False)
+    monkeypatch.setattr(catalogue, "user_cache_path", lambda name: tmp_path / "cache")
 
 
 @pytest.fixture

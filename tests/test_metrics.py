@@ -1,4 +1,6 @@
+import csv
 import json
+from pathlib import Path
 
 import pytest
 import sacrebleu
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from mtlab import GoldFormat, MtlabError, aer, evaluate
 from mtlab.metrics import bleu
+from mtlab.metrics.tokens import Tokens
 
 lines = st.lists(st.sampled_from("abc"), max_size=8).map(" ".join)
 
@@ -96,3 +99,35 @@ def test_other_gold_formats_need_their_flag(cli, write, gold, flag):
     files = write("gold", gold), write("links", ["0-2 1-0 2-4"] * 10)
     assert flag in cli("aer", *files, fails=True).stderr
     assert json.loads(cli("aer", *files, flag, "--json").stdout)["aer"] == 0
+
+
+@given(st.lists(st.text("a1.,-&;' \t\u00a0lt<", max_size=12), min_size=1, max_size=4))
+def test_tokens_equal_sacrebleus(lines):
+    expected = [sacrebleu.BLEU().tokenizer(line.rstrip()).split() for line in lines]
+    assert [line.split() for line in Tokens("13a")(lines)] == expected
+
+
+@given(lines, lines.filter(bool), lines)
+def test_sentence_scores_equal_sacrebleu(output, first, second):
+    result = evaluate({"a": [output]}, [[first], [second]], metrics=["chrf", "ter", "exact"])
+    expected = {
+        "bleu": sacrebleu.sentence_bleu(output, [first, second]).score,
+        "chrf": sacrebleu.sentence_chrf(output, [first, second]).score,
+        "ter": sacrebleu.sentence_ter(output, [first, second]).score,
+        "exact": 100 * (output in (first, second)),
+    }
+    assert {name: result.sentence_scores(name)[0, 0] for name in expected} == pytest.approx(
+        expected
+    )
+
+
+def test_every_form_of_output_keeps_names_as_text(cli, write):
+    truth, name = write("truth", ["a b c d", "e f g h"]), write("=a_b|c%", ["a b c d", "e"]).name
+    command = "bleu", "-r", truth, name, "truth", "--metrics", "exact", "--format"
+    first, second = csv.DictReader(cli(*command, "csv").stdout.splitlines())
+    assert (first["system"], first["exact"], first["bleu_p_value"]) == (f"'{name}", "50.0", "")
+    assert 0 < float(second["exact_p_value"]) < 1
+    assert r"| =a\_b\|c% | 54.9 |" in cli(*command, "markdown").stdout
+    assert r"=a\_b\textbar{}c\% & 54.9 &" in cli(*command, "latex", "--sentences", "each").stdout
+    assert Path("each").read_text().splitlines()[3] == f"2\t'{name}\t4.9787\t0.0"
+    assert "also an input" in cli(*command, "csv", "--report", truth, fails=True).stderr

@@ -12,6 +12,7 @@ from mtlab.align.aligner import Aligner, Confidence, Linker
 from mtlab.align.training import AlignSettings, Iteration, train_aligner
 from mtlab.core import progress, store
 from mtlab.core.bitext import Bitext
+from mtlab.core.drawing import grid_html, link_weights
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Links
 from mtlab.core.numbering import number_columns
@@ -22,6 +23,7 @@ from mtlab.text.tokenizers import tokenize
 
 MAX_TOKENS = 2000
 _LINES_TO_JUDGE = 2000
+_PAIRS_DRAWN = 3
 KIND = "aligner"
 
 
@@ -34,6 +36,15 @@ class Alignment:
     @cached_property
     def confidence(self) -> Confidence:
         return self.linker.confidence(self.links)
+
+    def _repr_html_(self) -> str:
+        """The first few pairs."""
+        grids = []
+        for number in range(min(self.bitext.n_pairs, _PAIRS_DRAWN)):
+            source, target = self.bitext.words(number)
+            weights = link_weights(source, target, self.links.pair(number))
+            grids.append(grid_html(source, target, weights, f"Line {number + 1}"))
+        return "".join(grids)
 
     def save_model(self, folder: PathLike, force: bool = False) -> None:
         aligner = self.linker.aligner

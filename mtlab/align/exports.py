@@ -1,7 +1,5 @@
 """An alignment in the forms that other tools and people read."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +8,7 @@ import numpy as np
 from mtlab.align.api import Alignment
 from mtlab.align.training import Iteration
 from mtlab.core.grouping import group
+from mtlab.core.spreadsheets import delimited_lines
 
 
 class Entry(NamedTuple):
@@ -69,17 +68,10 @@ def dictionary(alignment: Alignment) -> list[Entry]:
 
 
 def dictionary_lines(alignment: Alignment) -> Iterator[str]:
-    """TSV with a header. A word that a spreadsheet would run as a formula gets a leading `'`."""
-
-    def as_text(word: str) -> str:
-        return f"'{word}" if len(word) > 1 and word[0] in "=+-@\r" else word
-
-    yield "source\ttarget\tlinks\tp(target|source)\tp(source|target)"
-    for source, target, links, forward, reverse in dictionary(alignment):
-        line = io.StringIO()
-        row = as_text(source), as_text(target), links, f"{forward:.4f}", f"{reverse:.4f}"
-        csv.writer(line, csv.excel_tab).writerow(row)
-        yield line.getvalue().removesuffix("\r\n")
+    """TSV with a header."""
+    header = "source", "target", "links", "p(target|source)", "p(source|target)"
+    rows = ([*entry[:3], *(f"{p:.4f}" for p in entry[3:])] for entry in dictionary(alignment))
+    return delimited_lines([header, *rows], "\t")
 
 
 def best_translations(

@@ -1,8 +1,12 @@
 import json
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mtlab.cli.common import PATH, common, emit, items, show
+
+if TYPE_CHECKING:
+    from mtlab.metrics.evaluate import Evaluation
 
 
 @click.command()
@@ -11,36 +15,61 @@ from mtlab.cli.common import PATH, common, emit, items, show
 @click.option("--tokenize", help="13a, none, char, intl, zh or ja-mecab. Default: by language.")
 @click.option("--lang", help="The references' language. Default: told from their script.")
 @click.option("--lowercase", is_flag=True)
-@click.option("--metrics", default="bleu", help="Add chrf or ter, as in bleu,chrf,ter.")
-@click.option("--json", "as_json", is_flag=True, help="Print unrounded scores as JSON.")
+@click.option("--metrics", default="bleu", help="Add chrf, ter or exact, as in bleu,chrf.")
+@click.option(
+    "--format", type=click.Choice(["table", "json", "csv", "markdown", "latex"]), default="table"
+)
+@click.option("--json", is_flag=True, help="The same as --format json: unrounded scores.")
+@click.option("--sentences", type=PATH, help="Write each sentence's scores to this TSV file.")
+@click.option("--report", type=PATH, help="Write an HTML report to this file.")
+@click.option("--source", type=PATH, help="The source text, to show in the report.")
+@click.option("--train", nargs=2, type=PATH, metavar="SRC TRG", help="For the report's analyses.")
 @common
 def command(
-    hypotheses: tuple[str, ...],
-    references: tuple[str, ...],
-    tokenize: str | None,
-    lang: str | None,
-    lowercase: bool,
-    metrics: str,
-    as_json: bool,
-    encoding: str,
-    seed: int,
+    hypotheses: tuple[str, ...], references: tuple[str, ...], encoding: str, seed: int, **flags: Any
 ) -> None:
     """The first of the HYPOTHESES files is the baseline. Repeat -r for several references."""
     from mtlab.metrics.evaluate import evaluate
+    from mtlab.text.files import refuse_overwriting
 
+    if (flags["source"] or flags["train"]) and not flags["report"]:
+        raise click.UsageError("--source and --train are for the report. Add --report FILE.html.")
+    if flags["report"] and flags["report"] == flags["sentences"]:
+        raise click.UsageError("Each output needs a file of its own.")
+    for output in (flags["report"], flags["sentences"]):
+        refuse_overwriting(output, *hypotheses, *references, flags["source"], *flags["train"] or ())
     evaluation = evaluate(
         hypotheses,
         references,
-        tokenize=tokenize,
-        language=lang,
-        lowercase=lowercase,
-        metrics=items(metrics.lower()),
+        tokenize=flags["tokenize"],
+        language=flags["lang"],
+        lowercase=flags["lowercase"],
+        metrics=items(flags["metrics"].lower()),
         encoding=encoding,
         seed=seed,
     )
-    if as_json:
+    if flags["sentences"]:
+        from mtlab.core.spreadsheets import delimited_lines
+        from mtlab.report.exports import sentence_rows
+
+        emit(delimited_lines(sentence_rows(evaluation), "\t"), flags["sentences"])
+    if flags["report"]:
+        from mtlab.report.html import write_report
+
+        setup = {"command": click.get_current_context().meta["command"], "seed": seed}
+        texts = {"source": flags["source"], "train": flags["train"]}
+        write_report(evaluation, flags["report"], **texts, encoding=encoding, setup=setup)
+    _print(evaluation, "json" if flags["json"] else flags["format"])
+
+
+def _print(evaluation: "Evaluation", form: str) -> None:
+    if form == "json":
         emit([json.dumps(evaluation.as_json(), indent=2, ensure_ascii=False)])
-    else:
+    elif form == "table":
         from mtlab.report.terminal import score_table
 
         show(score_table(evaluation))
+    else:
+        from mtlab.report.exports import score_lines
+
+        emit(score_lines(evaluation, form))

@@ -10,6 +10,7 @@ import click
 from mtlab.cli.display import display
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
+from mtlab.core.team import Team
 from mtlab.core.threads import using_threads
 
 Command = Callable[..., None]
@@ -43,6 +44,7 @@ def common(command: Command) -> Command:
     def run(threads: int | None, quiet: bool, **arguments: Any) -> None:
         for name in {"seed", "encoding"}.difference(wanted):
             del arguments[name]
+        quiet = quiet or not Team.current().leads
         try:
             with using_threads(threads), display(quiet) as listener, progress.listening(listener):
                 command(**arguments)

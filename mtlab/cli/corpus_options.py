@@ -37,11 +37,19 @@ decoder_options = options(
     ),
 )
 device_option = click.option("--device", default="auto", help="auto, cpu, cuda, cuda:1 or mps.")
+budget_option = click.option(
+    "--max-minutes",
+    type=click.FloatRange(0, min_open=True),
+    help="Shorten neural training so that the whole command ends in this time.",
+)
+ensemble_option = click.option(
+    "--ensemble", type=PATH, multiple=True, help="Average with this neural model. May be repeated."
+)
 
 
 def corpus_from(arguments: dict[str, Any], encoding: str, seed: int) -> "Corpus":
     """Open the corpus, and take its flags out of `arguments`."""
-    from mtlab.text.corpus import open_corpus
+    from mtlab.corpora.opening import open_corpus
 
     names = ("corpus", "pair", "train", "dev", "test", "pretokenized")
     return open_corpus(

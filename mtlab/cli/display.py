@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from mtlab.core.progress import Listener, Note, Task
-from mtlab.report.units import duration
+from mtlab.report.units import duration, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -31,10 +31,10 @@ def display(quiet: bool) -> Iterator[Listener]:
 
 def _status(task: Task) -> str:
     elapsed = max(time.perf_counter() - task.started, 1e-9)
-    rate = task.done / elapsed
+    rate = (task.done - task.done_earlier) / elapsed
     if task.finished:
         parts = [duration(elapsed)]
-    elif task.done:
+    elif rate:
         parts = [f"{rate:,.{int(rate < 10)}f} {task.unit}/s"]
         parts += [f"{duration(max(task.total - task.done, 0) / rate)} left"] if task.total else []
     else:
@@ -45,6 +45,7 @@ def _status(task: Task) -> str:
 class _Lines:
     def __init__(self) -> None:
         self._last_line = time.perf_counter()
+        self._last_sample = ""
         self._lock = threading.Lock()
 
     def __call__(self, event: Note | Task) -> None:
@@ -65,12 +66,15 @@ class _Lines:
         if time.perf_counter() - self._last_line > _SECONDS_BETWEEN_LINES:
             count = f"{task.done:,}" + (f" of {task.total:,}" if task.total else "")
             self._print(f"{task.title}: " + ", ".join(filter(None, [count, _status(task)])))
+            if task.sample not in ("", self._last_sample):
+                self._last_sample = task.sample
+                self._print(f"  {task.sample}")
 
     def _finish(self, task: Task) -> None:
         pass
 
     def _print(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
+        print(printable(line), file=sys.stderr, flush=True)
         self._last_line = time.perf_counter()
 
 
@@ -102,6 +106,7 @@ class _Bars(_Lines):
             self._live.stop()
 
     def _draw(self) -> "RenderableType":
+        from rich.console import Group
         from rich.progress_bar import ProgressBar
         from rich.table import Table
         from rich.text import Text
@@ -110,4 +115,5 @@ class _Bars(_Lines):
         for task in list(self._tasks):
             bar = ProgressBar(task.total if task.done else None, task.done, width=14)
             table.add_row(Text(task.title, no_wrap=True), bar, Text(_status(task), "dim"))
-        return table
+        samples = [Text(printable(t.sample), "dim") for t in list(self._tasks) if t.sample]
+        return Group(table, *samples)

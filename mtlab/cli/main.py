@@ -3,11 +3,14 @@
 import importlib
 import inspect
 import io
+import shlex
 import sys
+from typing import Any
 
 import click
 
 from mtlab import __version__
+from mtlab.cli.interrupts import INTERRUPTED, leave_promptly_on_interrupt
 
 _COMMANDS = {
     "compare": "Train, translate and score several systems on one corpus.",
@@ -15,6 +18,7 @@ _COMMANDS = {
     "train-phrase": "Train and tune a phrase-based translator.",
     "train-nmt": "Train a neural translator.",
     "translate": "Translate with one model, or with all of a comparison.",
+    "score": "Give a neural model's probability of each sentence pair.",
     "lookup": "Show a phrase's translations in a model's table.",
     "export": "Write a phrase-based model as files that Moses runs.",
     "bleu": "Score translations, with intervals and paired tests.",
@@ -23,6 +27,8 @@ _COMMANDS = {
     "aer": "Score word links against gold links.",
     "lm": "Train and query n-gram language models.",
     "tokenize": "Split raw text into tokens, or join them again.",
+    "corpus": "Import, download and check corpora.",
+    "reproduce": "Run a classic experiment, and set its figures beside the published ones.",
 }
 
 
@@ -37,6 +43,17 @@ class _LazyGroup(click.Group):
         command: click.Command = module.command
         command.help = "\n\n".join([_COMMANDS[cmd_name], inspect.getdoc(command.callback) or ""])
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command"] = shlex.join(["mtlab", *args])  # for reports
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(INTERRUPTED)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -53,4 +70,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    mtlab()
+    leave_promptly_on_interrupt()
+    mtlab(prog_name="mtlab")

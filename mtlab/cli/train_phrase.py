@@ -12,5 +12,5 @@ from mtlab.cli.corpus_options import decoder_options, run_training, training_opt
 @click.option("--links", type=PATH, help="Word links for the training text, in place of aligning.")
 @common
 def command(encoding: str, seed: int, **arguments: Any) -> None:
-    """CORPUS is a folder of train, dev and test files that end in the language codes."""
+    """CORPUS is a catalogue name, or a folder of train, dev and test files."""
     run_training("phrase", arguments, encoding, seed)

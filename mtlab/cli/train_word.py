@@ -11,5 +11,5 @@ from mtlab.cli.corpus_options import decoder_options, run_training, training_opt
 @decoder_options
 @common
 def command(encoding: str, seed: int, **arguments: Any) -> None:
-    """CORPUS is a folder of train, dev and test files that end in the language codes."""
+    """CORPUS is a catalogue name, or a folder of train, dev and test files."""
     run_training("word", arguments, encoding, seed)

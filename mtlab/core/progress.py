@@ -21,9 +21,14 @@ class Task:
     unit: str = ""
     hidden: bool = False
     done: int = 0
+    done_earlier: int = 0  # by a run that was interrupted
     detail: str = ""
+    sample: str = ""  # of the result so far
     finished: bool = False
     started: float = field(default_factory=time.perf_counter)
+
+    def resume(self, done: int) -> None:
+        self.done = self.done_earlier = done
 
     def advance(self, amount: int = 1, detail: str | None = None) -> None:
         self.done += amount

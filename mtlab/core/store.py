@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,15 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from mtlab.core.claims import claimed, work_folder
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array, Ragged
 
-FORMAT = 1
+FORMAT = 2
 RUN = "run"  # the kind of a comparison's folder
 MANIFEST = "mtlab.json"
 _CONTENTS = "contents.json"
 _ARRAY = "$array"
 _CHECKED_AT_ONCE = 1 << 16
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError),
+    *(EOFError, OSError),
+)
 
 Parts = Mapping[str, Any]
 """Nested dictionaries whose leaves are arrays or JSON values."""
@@ -32,6 +36,11 @@ class Manifest:
     kind: str
     recipe: str  # a digest of the inputs and settings
     facts: dict[str, Any]
+
+    @property
+    def is_unfinished(self) -> bool:
+        """The best model that an interrupted run had reached."""
+        return bool(self.facts.get("unfinished"))
 
 
 def digest(*inputs: object) -> str:
@@ -56,7 +65,10 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    _write_json(folder / MANIFEST, {"format": FORMAT, **vars(manifest)}, indent=2)
+    partial = folder / f".{MANIFEST}"
+    partial.unlink(missing_ok=True)
+    _write_json(partial, {"format": FORMAT, **vars(manifest)}, indent=2)
+    partial.replace(folder / MANIFEST)
 
 
 def is_current(folder: Path, recipe: str, replace: bool) -> bool:
@@ -69,31 +81,48 @@ def is_current(folder: Path, recipe: str, replace: bool) -> bool:
     if manifest.kind == RUN:
         raise MtlabError(f"{folder} holds a comparison. Choose another output.")
     if manifest.recipe != recipe and not replace:
+        what = "corpus" if manifest.kind == "corpus" else "model"
         raise MtlabError(
-            f"{folder} holds a model made from other data or settings. "
+            f"{folder} holds a {what} made from other data or settings. "
             "Choose another output, or replace it with --force."
         )
-    return manifest.recipe == recipe
+    return manifest.recipe == recipe and not manifest.is_unfinished
 
 
-def save(folder: Path, manifest: Manifest, parts: Parts) -> None:
-    """Write under a temporary name and rename, so that no half-written model ever loads."""
+def save(
+    folder: Path, manifest: Manifest, parts: Parts, files: Mapping[str, str] | None = None
+) -> None:
+    """Write aside and rename, so that no half-written model ever loads. `files` are for people."""
     is_current(folder, manifest.recipe, replace=True)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        _write_json(new / _CONTENTS, _write_arrays(parts, new, ()))
-        write_manifest(new, manifest)
-        if folder.exists():
-            _keep_other_files(folder, new)
-            folder.rename(old)
-        new.rename(folder)
+    if files:
+        manifest = Manifest(manifest.kind, manifest.recipe, manifest.facts | {"files": list(files)})
+    with claimed(folder) as work:
+        folder, new, old = folder.resolve(), work / "new", work / "old"
+        if old.exists() and not folder.exists():  # a kill fell between the two renames below
+            old.rename(folder)
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            new.mkdir()
+            if folder.exists():
+                _keep_other_files(folder, new)
+            if parts:
+                _write_json(new / _CONTENTS, _write_arrays(parts, new, ()))
+            for name, text in (files or {}).items():
+                (new / name).unlink(missing_ok=True)  # it might be a link to somewhere else
+                (new / name).write_bytes(text.encode())
+            write_manifest(new, manifest)
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
+        finally:
+            shutil.rmtree(new, ignore_errors=True)
 
 
 def load(folder: Path) -> tuple[Manifest, Parts]:
     manifest = read_manifest(folder)
+    if manifest is None and work_folder(folder).exists():
+        raise MtlabError(f"{folder} is not finished. If its command has ended, run it again.")
     if manifest is None:
         raise MtlabError(f"{folder} is not a model folder: it has no {MANIFEST}.")
 
@@ -107,8 +136,14 @@ def load(folder: Path) -> tuple[Manifest, Parts]:
         return manifest, json.loads((folder / _CONTENTS).read_bytes(), object_hook=read_array)
 
 
+def files_of(folder: Path) -> list[Path]:
+    """Those that mtlab wrote: of a model, a corpus, or all the models of a comparison."""
+    manifests = [*folder.glob(MANIFEST), *folder.glob(f"*/{MANIFEST}")]
+    return [file for own in manifests for file in _own_files(own.parent)]
+
+
 def size_of(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.iterdir() if _is_ours(file))
+    return sum(file.stat().st_size for file in files_of(folder))
 
 
 @contextmanager
@@ -116,7 +151,7 @@ def checking(folder: Path) -> Iterator[None]:
     """Report whatever goes wrong while a folder's contents are read as damage to that folder."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, EOFError, OSError) as error:
+    except _DAMAGE as error:
         raise MtlabError(f"{folder} is damaged ({error}). Copy or train it again.") from error
 
 
@@ -171,8 +206,10 @@ def _write_arrays(node: Any, folder: Path, names: tuple[str, ...]) -> Any:
     return node
 
 
-def _is_ours(file: Path) -> bool:
-    return file.suffix == ".npy" or file.name in (MANIFEST, _CONTENTS)
+def _own_files(folder: Path) -> list[Path]:
+    manifest = read_manifest(folder)
+    names = {MANIFEST, _CONTENTS, *map(str, manifest.facts.get("files", ()) if manifest else ())}
+    return [file for file in folder.iterdir() if file.suffix == ".npy" or file.name in names]
 
 
 def _keep_other_files(old: Path, new: Path) -> None:
@@ -180,7 +217,7 @@ def _keep_other_files(old: Path, new: Path) -> None:
     shutil.copytree(
         old,
         new,
-        ignore=lambda at, names: [n for n in names if Path(at) == old and _is_ours(Path(n))],
+        ignore=lambda at, names: [file.name for file in _own_files(old)] if Path(at) == old else [],
         symlinks=True,
         dirs_exist_ok=True,
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from mtlab.core.links import Link
+from mtlab.core.ragged import Array
 from mtlab.core.store import Parts
 
 
@@ -34,3 +35,14 @@ class Translator(Protocol):
 
     def parts(self) -> Parts:
         """Everything that a model folder must hold."""
+
+
+@runtime_checkable
+class PairScorer(Protocol):
+    """A translator that can also judge tokenised translations that it is given."""
+
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
+        """The natural logarithm of each target's probability."""
+
+    def attention(self, sources: Sequence[str], targets: Sequence[str]) -> list[Array | None]:
+        """[target words, source words] for each pair, or None for a model without attention."""

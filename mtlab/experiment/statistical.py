@@ -14,7 +14,7 @@ from mtlab.decode.features import starting_weights
 from mtlab.decode.moses import export_moses
 from mtlab.experiment.model import Model
 from mtlab.experiment.settings import PhraseSettings, WordSettings
-from mtlab.experiment.systems import Trained
+from mtlab.experiment.systems import Attempt, Trained
 from mtlab.experiment.workbench import Workbench
 from mtlab.lm.arpa import read_arpa
 from mtlab.lm.kneser_ney import estimate
@@ -26,7 +26,7 @@ from mtlab.text.files import PathLike, read_text
 from mtlab.tune.tuner import DISTORTION_LIMITS, OPTIMIZERS, tune
 
 
-def train(system: str, bench: Workbench, settings: WordSettings) -> Trained:
+def train(system: str, bench: Workbench, settings: WordSettings, attempt: Attempt) -> Trained:
     if settings.tuner not in OPTIMIZERS:
         raise MtlabError(f"Unknown tuner {settings.tuner}. Choose from {', '.join(OPTIMIZERS)}.")
     if settings.lm and settings.mono:

@@ -2,8 +2,9 @@
 
 import importlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from mtlab.core.errors import MtlabError
@@ -17,12 +18,22 @@ from mtlab.neural.settings import NeuralSettings
 class Trained(NamedTuple):
     translator: Translator
     facts: dict[str, Any]
+    files: Mapping[str, str] | None = None  # text for people, by file name
+    earlier_seconds: float = 0.0  # spent before an interruption
+
+
+class Attempt(NamedTuple):
+    """What a long training run needs, to end in time and to outlive an interruption."""
+
+    checkpoint: Path  # a folder of its own, which the next attempt finds as this one leaves it
+    deadline: float | None  # by `time.perf_counter`
+    keep: Callable[[Trained], None]  # saves an unfinished model
 
 
 class Family(Protocol):
     """A module that trains and loads systems. It is imported only when one of them is used."""
 
-    def train(self, system: str, bench: Workbench, settings: Any) -> Trained: ...
+    def train(self, system: str, bench: Workbench, settings: Any, attempt: Attempt) -> Trained: ...
 
     def load(self, parts: Parts, device: str) -> Translator: ...
 

@@ -76,9 +76,19 @@ def precisions(sums: Array) -> Array:
 
 def score(sums: Array) -> Array:
     """BLEU from 0 to 100, for each row of summed statistics."""
+    return np.asarray(100 * _brevity_penalty(sums) * precisions(sums).prod(axis=-1) ** (1 / ORDER))
+
+
+def sentence_score(rows: Array) -> Array:
+    """The same over only the orders that a short sentence has, as in sacreBLEU."""
+    has_order = rows[..., TOTALS] > 0
+    product = np.where(has_order, precisions(rows), 1).prod(axis=-1) * has_order[..., 0]
+    return np.asarray(100 * _brevity_penalty(rows) * product ** (1 / has_order.sum(-1).clip(1)))
+
+
+def _brevity_penalty(sums: Array) -> Array:
     shortfall = 1 - sums[..., REFERENCE_LENGTH] / np.maximum(sums[..., LENGTH], 1)
-    brevity_penalty = np.exp(np.minimum(shortfall, 0))
-    return np.asarray(100 * brevity_penalty * precisions(sums).prod(axis=-1) ** (1 / ORDER))
+    return np.asarray(np.exp(np.minimum(shortfall, 0)))
 
 
 def corpus_bleu(hypotheses: Sequence[str], references: Sequence[str]) -> float:

@@ -3,17 +3,27 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from mtlab.core import progress
+from mtlab.core.drawing import table_html
 from mtlab.core.errors import MtlabError
+from mtlab.core.ragged import Array
 from mtlab.metrics import bleu, significance
+from mtlab.metrics.measures import METRICS, TITLES, Measured, Texts
+from mtlab.metrics.tokens import Tokens, default_tokenizer
 from mtlab.text.files import Text, TextSource, read_parallel, stream
-from mtlab.text.scripts import primary_language, sample_of, unspaced_language
+from mtlab.text.scripts import sample_of
 
-TOKENIZERS = ("13a", "none", "char", "intl", "zh", "ja-mecab", "ko-mecab")
 _LOOSE_PUNCTUATION = re.compile(r" [.,](?: |$)")
+
+
+class Estimate(NamedTuple):
+    score: float
+    ci: tuple[float, float]
+    p_value: float | None  # against the first system
+    p_values: dict[str, float]  # against every other system
 
 
 @dataclass(frozen=True)
@@ -21,25 +31,56 @@ class SystemScore:
     name: str
     bleu: float
     ci: tuple[float, float]
-    p_value: float | None  # against the first system
-    p_values: dict[str, float]  # against every other system
+    p_value: float | None
+    p_values: dict[str, float]
     precisions: list[float]
     length_ratio: float
-    other_metrics: dict[str, float]
+    other_metrics: dict[str, Estimate]
+
+    def estimates(self) -> dict[str, Estimate]:
+        own = Estimate(self.bleu, self.ci, self.p_value, self.p_values)
+        return {"bleu": own, **self.other_metrics}
 
 
 @dataclass(frozen=True)
 class Evaluation:
     signature: str
     systems: list[SystemScore]
-    other_signatures: dict[str, str]
+    measured: dict[str, Measured] = field(repr=False)
+    raw: Texts = field(repr=False)
+    tokenized: Texts = field(repr=False)
+    tokens: Tokens = field(repr=False)
+
+    def sentence_scores(self, metric: str = "bleu") -> Array:
+        """[systems, sentences]."""
+        return self.measured[metric].sentence_score(self.measured[metric].rows)
+
+    def table(self) -> list[list[str]]:
+        """Rounded for reading, with a header."""
+        header, is_paired = ["System"], len(self.systems) > 1
+        for metric in self.measured:
+            header += [TITLES[metric], "95% interval", *["p against first"] * is_paired]
+        rows = [[system.name] for system in self.systems]
+        for row, system in zip(rows, self.systems, strict=True):
+            for score, (low, high), p_value, _ in system.estimates().values():
+                p_cell = "" if p_value is None else f"{p_value:.3f}"
+                row += [f"{score:.1f}", f"{low:.1f} to {high:.1f}", *[p_cell] * is_paired]
+        return [header, *rows]
+
+    def signatures(self) -> list[str]:
+        others = [f"{TITLES[name]}: {own.signature}" for name, own in self.measured.items()]
+        return [self.signature, *others[1:]]
 
     def as_json(self) -> dict[str, Any]:
         rows = [dict(vars(system)) for system in self.systems]
         for row in rows:
-            row |= row.pop("other_metrics")
-        signatures = {f"{name}_signature": text for name, text in self.other_signatures.items()}
-        return {"signature": self.signature, **signatures, "systems": rows}
+            for name, own in row.pop("other_metrics").items():
+                row |= {name: own.score, f"{name}_ci": own.ci, f"{name}_p_value": own.p_value}
+        others = {f"{n}_signature": m.signature for n, m in self.measured.items() if n != "bleu"}
+        return {"signature": self.signature, **others, "systems": rows}
+
+    def _repr_html_(self) -> str:
+        return table_html(self.table(), self.signature)
 
 
 def evaluate(
@@ -55,8 +96,12 @@ def evaluate(
 ) -> Evaluation:
     """BLEU with 95% intervals and paired tests. `systems` are files, or texts by name.
 
-    `metrics` may add sacreBLEU's `chrf` and `ter`, as plain scores.
+    `metrics` may add `chrf`, `ter` and `exact`.
     """
+    for name in set(metrics) - METRICS.keys():
+        raise MtlabError(f"Unknown metric {name}. Choose from {', '.join(METRICS)}.")
+    if isinstance(systems, str) or isinstance(references, str) or not (systems and references):
+        raise MtlabError("Give a list of one or more systems, and a list of references.")
     named = systems.items() if isinstance(systems, Mapping) else [(str(p), p) for p in systems]
     names = [name for name, _ in named]
     texts = read_parallel(
@@ -70,76 +115,40 @@ def evaluate(
         for text in texts:
             text.lines.pop()
     _note_suspicions(names, outputs, truths[0])
-    tokenize = tokenize or _default_tokenizer(language, truths[0].lines)
-    tokens, signature = _tokenized(texts, tokenize, lowercase, len(truths))
+    tokens = Tokens(tokenize or default_tokenizer(language, truths[0].lines), lowercase)
+    raw = Texts([text.lines for text in outputs], [text.lines for text in truths])
+    tokenized = Texts(*([tokens(lines) for lines in side] for side in raw))
+    measured = {m: METRICS[m](raw, tokenized, tokens) for m in dict.fromkeys(["bleu", *metrics])}
+    estimates = {metric: _estimates(own, names, seed) for metric, own in measured.items()}
+    results = [
+        SystemScore(
+            name,
+            *estimates["bleu"][number],
+            (100 * bleu.precisions(sums)).tolist(),
+            float(sums[bleu.LENGTH] / max(sums[bleu.REFERENCE_LENGTH], 1)),
+            {metric: own[number] for metric, own in estimates.items() if metric != "bleu"},
+        )
+        for number, (name, sums) in enumerate(zip(names, measured["bleu"].rows.sum(1), strict=True))
+    ]
+    return Evaluation(measured["bleu"].signature, results, measured, raw, tokenized, tokens)
 
-    others = {
-        name: _metric(name, truths, tokenize, lowercase) for name in metrics if name != "bleu"
-    }
-    rows = bleu.line_statistics(tokens[: len(names)], tokens[len(names) :])
-    sums = rows.sum(axis=1)
-    scores, resampled = bleu.score(sums), bleu.score(significance.resampled_sums(rows, seed))
+
+def _estimates(measured: Measured, names: list[str], seed: int) -> list[Estimate]:
+    scores = measured.score(measured.rows.sum(axis=1))
+    resampled = measured.score(significance.resampled_sums(measured.rows, seed))
 
     def p_value(a: int, b: int) -> float:
         return significance.paired_p_value(scores[a] - scores[b], resampled[a] - resampled[b])
 
-    results = [
-        SystemScore(
-            name,
+    return [
+        Estimate(
             float(scores[own]),
             significance.interval(resampled[own]),
             p_value(own, 0) if own else None,
             {other: p_value(own, n) for n, other in enumerate(names) if n != own},
-            (100 * bleu.precisions(sums[own])).tolist(),
-            float(sums[own, bleu.LENGTH] / max(sums[own, bleu.REFERENCE_LENGTH], 1)),
-            {
-                n: metric.corpus_score(outputs[own].lines, None).score
-                for n, metric in others.items()
-            },
         )
-        for own, name in enumerate(names)
+        for own in range(len(names))
     ]
-    return Evaluation(signature, results, {n: str(m.get_signature()) for n, m in others.items()})
-
-
-def _metric(name: str, references: list[Text], tokenizer: str, lowercase: bool) -> Any:
-    from sacrebleu.metrics.chrf import CHRF
-    from sacrebleu.metrics.ter import TER
-
-    lines, is_unspaced = (
-        [text.lines for text in references],
-        tokenizer in ("char", "zh", "ja-mecab"),
-    )
-    if name == "chrf":
-        return CHRF(lowercase=lowercase, references=lines)
-    if name == "ter":
-        return TER(normalized=is_unspaced, asian_support=is_unspaced, references=lines)
-    raise MtlabError(f"Unknown metric {name}. Choose from bleu, chrf and ter.")
-
-
-def _default_tokenizer(language: str | None, reference: list[str]) -> str:
-    language = primary_language(language) if language else unspaced_language(reference)
-    return {"ja": "char", "zh": "zh"}.get(language or "", "13a")
-
-
-def _tokenized(
-    texts: list[Text], tokenizer: str, lowercase: bool, n_references: int
-) -> tuple[list[list[str]], str]:
-    from sacrebleu.metrics.bleu import BLEU
-
-    if tokenizer not in TOKENIZERS:
-        raise MtlabError(f"Unknown tokeniser {tokenizer}. Choose from {', '.join(TOKENIZERS)}.")
-    try:
-        metric = BLEU(lowercase=lowercase, tokenize=tokenizer)
-    except RuntimeError:
-        extra = f"pip install 'sacrebleu[{tokenizer[:2]}]'"
-        raise MtlabError(f"--tokenize {tokenizer} needs MeCab. Run: {extra}") from None
-    metric.num_refs = n_references
-
-    def tokens(line: str) -> str:
-        return " ".join(metric.tokenizer((line.lower() if lowercase else line).rstrip()).split())
-
-    return [list(map(tokens, text.lines)) for text in texts], str(metric.get_signature())
 
 
 def _note_suspicions(names: list[str], outputs: list[Text], reference: Text) -> None:

@@ -6,11 +6,18 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from mtlab.neural.cells import Recurrence
+from mtlab.neural.dropout import Dropout
+from mtlab.neural.products import Linear, product
+
 PAD, END, UNK = 0, 1, 2
 N_MARKS = 3
 
+Memory = tuple[Tensor, ...]
+"""What stays fixed while a sentence is decoded. Every tensor is [B, ...]."""
+
 State = tuple[Tensor, ...]
-"""All that decoding carries from step to step. Every tensor has one row per hypothesis."""
+"""What K hypotheses for each sentence carry from step to step. Every tensor is [B, K, ...]."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,9 @@ class Sizes:
     embedding: int
     hidden: int
     dropout: float = 0.0
+    # As in the papers: so many maxout units, then an output layer of its own, in two factors.
+    # With None, the maxout layer feeds the target embedding directly.
+    maxout: int | None = None
 
 
 class SequenceModel(nn.Module, ABC):
@@ -28,36 +38,58 @@ class SequenceModel(nn.Module, ABC):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.sizes = sizes
-        self.source_embedding = nn.Embedding(sizes.source_vocab, sizes.embedding, PAD)
-        self.target_embedding = nn.Embedding(sizes.target_vocab, sizes.embedding)
+        self.source_embedding = _embedding(sizes.source_vocab, sizes.embedding)
+        self.target_embedding = _embedding(sizes.target_vocab, sizes.embedding)
+        self.own_output = _embedding(sizes.target_vocab, sizes.embedding) if sizes.maxout else None
         self.output_bias = nn.Parameter(torch.zeros(sizes.target_vocab))
-        self.dropout = nn.Dropout(sizes.dropout)
-        for embedding in (self.source_embedding, self.target_embedding):
-            nn.init.normal_(embedding.weight, std=sizes.embedding**-0.5)
+        self.dropout = Dropout(sizes.dropout)
 
     @abstractmethod
-    def encode(self, source: Tensor) -> tuple[State, State]:
-        """From source ids [B, S]: what stays fixed during decoding, and the first state."""
+    def encode(self, source: Tensor) -> tuple[Memory, State]:
+        """From source ids [B, S]: the memory, and the state of one empty hypothesis each."""
 
     @abstractmethod
     def step(
-        self, memory: State, state: State, previous: Tensor
+        self, memory: Memory, state: State, previous: Tensor
     ) -> tuple[Tensor, State, Tensor | None]:
-        """Given the previous words [B]: the readout [B, E], the state, and attention [B, S]."""
+        """After the words [B, K]: the readout [B, K, E], the state, and attention [B, K, S]."""
 
     @abstractmethod
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         """The readouts [T, B, E] of all steps at once, given the true previous words [T, B]."""
 
-    def logits(self, readout: Tensor) -> Tensor:
-        """The output layer shares its weights with the target embedding."""
-        weights = self.target_embedding.weight
-        return nn.functional.linear(self.dropout(readout), weights, self.output_bias)
+    @torch.no_grad()
+    def initialize(self, as_published: bool) -> None:
+        """Recurrent matrices are orthogonal. The papers draw the rest from N(0, 0.01^2)."""
+        for module in self.modules():
+            if isinstance(module, Recurrence):
+                module.make_orthogonal()
+            elif isinstance(module, nn.Embedding):
+                module.weight.normal_(std=0.01 if as_published else self.sizes.embedding**-0.5)
+            elif isinstance(module, nn.Linear) and as_published:
+                module.weight.normal_(std=0.01)
+                if module.bias is not None:
+                    module.bias.zero_()
+
+    def teacher_forced(self, source: Tensor, target: Tensor) -> Tensor:
+        """The readout [T, B, E] that predicts each word of `target` [B, T]."""
+        readouts: Tensor = self(source, nn.functional.pad(target[:, :-1], (1, 0), value=PAD).T)
+        return readouts
+
+    @property
+    def output_weight(self) -> Tensor:
+        return (self.own_output or self.target_embedding).weight
+
+    def log_probabilities(self, readout: Tensor) -> Tensor:
+        logits = product(readout, self.output_weight.T).add_(self.output_bias)
+        return logits.log_softmax(-1)
 
     def embed(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
         """PAD embeds as zero, so the first step sees no previous word."""
-        scale = (words != PAD).unsqueeze(-1) * self.sizes.embedding**0.5
-        vectors: Tensor = self.dropout(embedding(words) * scale)
+        # Vectors that are small enough for an output layer are too small as input.
+        scale = 1.0 if self.own_output else self.sizes.embedding**0.5
+        factors = (words != PAD).unsqueeze(-1).to(embedding.weight.dtype) * scale
+        vectors: Tensor = self.dropout(embedding(words) * factors)
         return vectors
 
 
@@ -66,9 +98,18 @@ class MaxoutReadout(nn.Module):
 
     def __init__(self, sizes: Sizes, context_size: int) -> None:
         super().__init__()
-        self.linear = nn.Linear(sizes.hidden + sizes.embedding + context_size, 2 * sizes.embedding)
-        self.dropout = nn.Dropout(sizes.dropout)
+        units = sizes.maxout or sizes.embedding
+        self.linear = Linear(sizes.hidden + sizes.embedding + context_size, 2 * units)
+        self.factor = Linear(units, sizes.embedding, bias=False) if sizes.maxout else nn.Identity()
+        self.dropout = Dropout(sizes.dropout)
 
     def forward(self, state: Tensor, previous: Tensor, context: Tensor) -> Tensor:
-        inputs = torch.cat([self.dropout(state), previous.to(state.dtype), context], dim=-1)
-        return torch.maximum(*self.linear(inputs).unflatten(-1, (-1, 2)).unbind(-1))
+        pairs = self.linear(torch.cat([self.dropout(state), previous, context], dim=-1))
+        first, second = pairs.unflatten(-1, (-1, 2)).unbind(-1)
+        # `torch.maximum` gives the same, but its backward pass is slow.
+        readout: Tensor = self.factor((second - first).relu_() + first)
+        return readout
+
+
+def _embedding(words: int, size: int) -> nn.Embedding:
+    return nn.Embedding(words, size, _weight=torch.empty(words, size))  # `initialize` fills it

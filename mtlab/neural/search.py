@@ -1,11 +1,15 @@
-"""Batched beam search. It sees only a model's `encode` and `step`."""
+"""Batched beam search. It sees only the `encode` and `step` of one network, or of an ensemble."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from mtlab.neural.model import END, PAD, UNK, SequenceModel
+
+_WORDS_PER_BLOCK = 32
 
 
 class Found(NamedTuple):
@@ -19,60 +23,106 @@ class Found(NamedTuple):
         return self.log_probability / (len(self.words) + 1)
 
 
+class Decoding:
+    """K hypotheses for each of B sentences, in every network of an ensemble."""
+
+    def __init__(self, networks: Sequence[SequenceModel], source: Tensor) -> None:
+        self._networks = networks
+        self._memories, self._states = zip(*(n.encode(source) for n in networks), strict=True)
+
+    def predict(self, previous: Tensor) -> tuple[Tensor, Tensor | None]:
+        """After the words [B, K]: log probabilities [B, K, V], and attention [B, K, S]."""
+        members = zip(self._networks, self._memories, self._states, strict=True)
+        readouts, self._states, weights = zip(
+            *(network.step(memory, state, previous) for network, memory, state in members),
+            strict=True,
+        )
+        log_probs = [n.log_probabilities(r) for n, r in zip(self._networks, readouts, strict=True)]
+        attention = [own for own in weights if own is not None]
+        return mean_probability(log_probs), torch.stack(attention).mean(0) if attention else None
+
+    def follow(self, sentences: Tensor, parents: Tensor) -> None:
+        """Go on with these sentences only, from their hypotheses `parents` [B, K]."""
+        if len(sentences) < len(self._memories[0][0]):
+            self._memories = tuple(tuple(p[sentences] for p in own) for own in self._memories)
+        rows = (sentences[:, None] * self._states[0][0].shape[1] + parents).flatten()
+        self._states = tuple(
+            tuple(p.flatten(0, 1).index_select(0, rows).unflatten(0, parents.shape) for p in own)
+            for own in self._states
+        )
+
+
+def mean_probability(log_probs: Sequence[Tensor]) -> Tensor:
+    """An ensemble averages its members' probabilities."""
+    if len(log_probs) == 1:
+        return log_probs[0]
+    return torch.stack(list(log_probs)).logsumexp(0) - math.log(len(log_probs))
+
+
 @torch.inference_mode()
-def beam_search(model: SequenceModel, source: Tensor, beam: int) -> list[list[Found]]:
+def beam_search(networks: Sequence[SequenceModel], source: Tensor, beam: int) -> list[list[Found]]:
     """Up to `beam` translations of each row of `source` [B, S], best first.
 
     A sentence's beam narrows by one with each hypothesis that ends, as in GroundHog. UNK is
     allowed only where there is an unknown source word for it to stand for.
     """
-    device, n_sentences = source.device, len(source)
-    found: list[list[Found]] = [[] for _ in range(n_sentences)]
-    longest = 3 * (source != PAD).sum(1) + 5
-    may_be_unknown = (source == UNK).any(1)
-    room = torch.full((n_sentences,), beam, device=device)
-    whole_memory, state = model.encode(source)
-
-    # One row per live hypothesis, which holds place `rank` in the beam of `sentence`.
-    sentence = torch.arange(n_sentences, device=device)
-    rank = torch.zeros_like(sentence)
-    scores = torch.zeros(n_sentences, device=device)
-    history = torch.empty(n_sentences, 0, 2, dtype=torch.long, device=device)
-    previous = torch.full_like(sentence, PAD)
+    found: list[list[Found]] = [[] for _ in source]
+    decoding = Decoding(networks, source)
+    sentence = torch.arange(len(source), device=source.device)  # those still open
+    longest, may_be_unknown = 3 * (source != PAD).sum(1) + 5, (source == UNK).any(1)
+    room = torch.full_like(sentence, beam)
+    scores = torch.zeros(len(source), 1, device=source.device)  # minus infinity for a free place
+    words = torch.full_like(sentence, PAD)[:, None]
+    history = words.new_empty(len(source), 1, 0, 2)  # of each word, and where it attended
     while len(sentence):
-        memory = tuple(part[sentence] for part in whole_memory)
-        readout, state, attention = model.step(memory, state, previous)
-        log_probs = torch.log_softmax(model.logits(readout), dim=-1)
-        _forbid(log_probs, history.shape[1], longest[sentence], may_be_unknown[sentence])
-        best, words = log_probs.topk(min(beam, log_probs.shape[1]))
+        log_probs, attention = decoding.predict(words)
+        _forbid(log_probs, history.shape[2], longest[sentence], may_be_unknown[sentence])
+        scores, parents, words = best_extensions(scores, log_probs, int(room.max()))
+        scores[torch.arange(scores.shape[1], device=room.device) >= room[:, None]] = -torch.inf
 
-        candidates = scores.new_full((n_sentences, beam, best.shape[1]), -torch.inf)
-        candidates[sentence, rank] = scores[:, None] + best
-        row_of = sentence.new_zeros(n_sentences, beam)
-        row_of[sentence, rank] = torch.arange(len(sentence), device=device)
-        top, chosen = candidates.flatten(1).topk(beam)
-        kept = top.isfinite() & (torch.arange(beam, device=device) < room[:, None])
-        sentence, rank = kept.nonzero(as_tuple=True)
-        parent = row_of[sentence, chosen[kept] // best.shape[1]]
-        scores, previous = top[kept], words[parent, chosen[kept] % best.shape[1]]
+        rows = torch.arange(len(sentence), device=source.device)[:, None]
+        focus = -torch.ones_like(words) if attention is None else attention.argmax(2)[rows, parents]
+        history = torch.cat([history[rows, parents], torch.stack([words, focus], 2)[:, :, None]], 2)
+        ended = (words == END) & scores.isfinite()
+        finished = sentence[ended.nonzero()[:, 0]], history[ended][:, :-1].mT, scores[ended]
+        for number, (output, attended), score in zip(*(f.tolist() for f in finished), strict=True):
+            found[number].append(Found(output, attended, score))
+        room = room - ended.sum(1)
 
-        ended = previous == END
-        finished = sentence[ended].tolist(), history[parent[ended]].mT.tolist(), scores[ended]
-        for number, (output, attended), score in zip(*finished, strict=True):
-            found[number].append(Found(output, attended, float(score)))
-        room -= torch.bincount(sentence[ended], minlength=n_sentences)
-        sentence, rank, parent, scores, previous = (
-            values[~ended] for values in (sentence, rank, parent, scores, previous)
-        )
-        focus = torch.full_like(parent, -1) if attention is None else attention[parent].argmax(1)
-        history = torch.cat([history[parent], torch.stack([previous, focus], 1)[:, None]], dim=1)
-        state = tuple(part[parent] for part in state)
+        scores, order = scores.masked_fill(ended, -torch.inf).sort(descending=True, stable=True)
+        n_live = scores.isfinite().sum(1)
+        going, width = n_live.nonzero()[:, 0], int(n_live.max())
+        kept = going[:, None], order[going, :width]
+        sentence, room, scores = sentence[going], room[going], scores[going, :width]
+        words, history = words[kept], history[kept]
+        if width:
+            decoding.follow(going, parents[kept])
     return [sorted(options, key=lambda option: -option.score) for options in found]
 
 
+def best_extensions(scores: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The best sums of `scores` [B, K] and `log_probs` [B, K, V], their hypotheses and words.
+
+    `topk` is slow on long rows. The best `count` words lie in the best `count` blocks of words,
+    and the blocks' maxima are quick to find.
+    """
+    spare = -log_probs.shape[2] % _WORDS_PER_BLOCK
+    blocks = torch.nn.functional.pad(log_probs, (0, spare), value=-torch.inf)
+    blocks = blocks.unflatten(2, (_WORDS_PER_BLOCK, -1))  # block b has every n-th word from b
+    n_blocks = blocks.shape[3]
+    maxima = (blocks.amax(2) + scores[:, :, None]).flatten(1)
+    chosen = maxima.topk(min(count, maxima.shape[1])).indices
+    rows, parents = torch.arange(len(scores), device=scores.device)[:, None], chosen // n_blocks
+    sums = (blocks[rows, parents, :, chosen % n_blocks] + scores[rows, parents, None]).flatten(1)
+    best, places = sums.topk(min(count, sums.shape[1]))
+    block, within = chosen[rows, places // _WORDS_PER_BLOCK], places % _WORDS_PER_BLOCK
+    words = (within * n_blocks + block % n_blocks).masked_fill_(best.isinf(), PAD)
+    return best, block // n_blocks, words
+
+
 def _forbid(log_probs: Tensor, length: int, longest: Tensor, may_be_unknown: Tensor) -> None:
-    log_probs[:, PAD] = -torch.inf
-    log_probs[:, UNK].masked_fill_(~may_be_unknown, -torch.inf)
-    log_probs[length >= longest, END + 1 :] = -torch.inf
+    log_probs[:, :, PAD] = -torch.inf
+    log_probs[:, :, UNK].masked_fill_(~may_be_unknown[:, None], -torch.inf)
+    log_probs[(length >= longest).nonzero()[:, 0], :, END + 1 :] = -torch.inf
     if length == 0:
-        log_probs[:, END] = -torch.inf
+        log_probs[:, :, END] = -torch.inf

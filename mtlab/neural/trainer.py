@@ -1,168 +1,185 @@
 """One trainer for every architecture."""
 
-import copy
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import nn
 
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
-from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Array
-from mtlab.core.vocab import Vocab
+from mtlab.core.store import Parts
+from mtlab.core.team import Team
 from mtlab.metrics.bleu import corpus_bleu
+from mtlab.neural import distributed
 from mtlab.neural.batching import epoch_batches, padded
-from mtlab.neural.devices import choose_device, has_fast_bfloat16
-from mtlab.neural.model import N_MARKS, PAD, SequenceModel, Sizes
+from mtlab.neural.devices import advice_on_memory, refuse_beyond_memory, training_dtype
+from mtlab.neural.lessons import Lessons
+from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.schedule import Check, Schedule
 from mtlab.neural.settings import NeuralSettings
-from mtlab.neural.translator import ARCHITECTURES, NeuralTranslator, network_ids
-from mtlab.text.corpus import Split
+from mtlab.neural.translator import ARCHITECTURES, NeuralTranslator
+from mtlab.neural.weights import Weights
 
-MAX_TRAINING_TOKENS = 100
-MAX_VOCABULARY = 30_000
-_LABEL_SMOOTHING = 0.1
-_WEIGHT_DECAY = 0.05
-_WARM_UP_SHARE = 0.04
-_CHECKS = 14
-_PATIENCE = 4
+_SECONDS_BETWEEN_SAVES = 60
+_BYTES_PER_WEIGHT = 36  # the copies in `Weights`, and the gradient
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    updates: int
-    loss: float
-    dev_bleu: float
+class _Tally(NamedTuple):
+    """Since the last check. The loss stays on the device, so that no update waits for it."""
+
+    loss: torch.Tensor
+    tokens: int = 0
+    seconds: float = 0.0
 
 
-def train_network(
-    architecture: str, train: Split, dev: Split, settings: NeuralSettings
-) -> tuple[NeuralTranslator, list[Checkpoint]]:
-    """Train on tokenised text. Returns the weights with the best dev BLEU, and the curve."""
-    return _Trainer(architecture, train, dev, settings).run()
-
-
-def shortlist(lines: Sequence[str]) -> Vocab:
-    """The most frequent words. Those seen once teach UNK, unless they are much of the text."""
-    vocab, ids = number_words(lines)
-    singletons = int((np.bincount(ids.values) == 1).sum())
-    dropped = singletons if singletons < 0.05 * len(ids.values) else 0
-    return Vocab(vocab.words[: min(len(vocab) - dropped, MAX_VOCABULARY)])
-
-
-def loss_per_word(network: SequenceModel, source: Tensor, target: Tensor) -> Tensor:
-    previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=PAD)
-    logits = network.logits(network(source, previous.T))
-    return torch.nn.functional.cross_entropy(
-        logits.flatten(0, 1), target.T.flatten(), ignore_index=PAD, label_smoothing=_LABEL_SMOOTHING
-    )
-
-
-def _completed(settings: NeuralSettings, n_pairs: int) -> NeuralSettings:
-    is_small = n_pairs < 10_000
-    return replace(
-        settings,
-        epochs=settings.epochs or (20 if is_small else 14 if n_pairs < 100_000 else 8),
-        emb_size=settings.emb_size or (128 if is_small else 256),
-        hidden_size=settings.hidden_size or (128 if is_small else 256),
-        batch_size=settings.batch_size or int(np.clip(n_pairs // 100, 8, 128)),
-    )
-
-
-class _Trainer:
+class Trainer:
     def __init__(
-        self, architecture: str, train: Split, dev: Split, settings: NeuralSettings
+        self, architecture: str, lessons: Lessons, settings: NeuralSettings, device: torch.device
     ) -> None:
-        self.started = time.perf_counter()
-        self.dev = dev
-        self.device = choose_device(settings.device)
-        self.bfloat16 = has_fast_bfloat16(self.device)
-        source_vocab, target_vocab = shortlist(train.source), shortlist(train.target)
-        source = network_ids(source_vocab, train.source)
-        target = network_ids(target_vocab, train.target)
-        fits = np.flatnonzero(np.maximum(source.lengths, target.lengths) <= MAX_TRAINING_TOKENS)
-        if len(fits) == 0:
-            raise MtlabError(f"No training pair is within {MAX_TRAINING_TOKENS} tokens a side.")
-        if left_out := source.n_rows - len(fits):
-            pairs = progress.counted(left_out, "pair")
-            progress.note(f"{architecture} leaves out {pairs} over {MAX_TRAINING_TOKENS} tokens.")
-        self.source, self.target = source.take(fits), target.take(fits)
+        self._architecture, self._lessons, self._device = architecture, lessons, device
+        self._seed, self._team, regime = settings.seed, Team.current(), lessons.regime
+        self._updates_per_epoch = math.ceil(lessons.source.n_rows / regime.batch_size)
+        self._epoch: tuple[int, list[Array]] = -1, []
+        self.schedule = Schedule(regime.epochs * self._updates_per_epoch)
+        self._tally = _Tally(torch.zeros((), device=device))
+        self._mean_tokens = regime.batch_size * (1 + float(lessons.target.lengths.mean()))
+        # The papers' first weights are too small for bfloat16 to tell their effects apart.
+        is_exact = regime.as_published and settings.precision == "auto"
+        dtype = training_dtype("fp32" if is_exact else settings.precision, device)
+        with advice_on_memory():
+            self._weights = Weights(self._new_network(), regime, dtype)
 
-        self.settings = settings = _completed(settings, len(fits))
-        assert settings.epochs and settings.emb_size and settings.hidden_size
-        assert settings.batch_size
-        self.batch_size = settings.batch_size
-        self.total_updates = settings.epochs * math.ceil(len(fits) / settings.batch_size)
-        self.updates = 0
-        torch.manual_seed(settings.seed)
-        self.random = np.random.default_rng(settings.seed)
-        sizes = Sizes(
-            len(source_vocab) + N_MARKS,
-            len(target_vocab) + N_MARKS,
-            settings.emb_size,
-            settings.hidden_size,
-            settings.dropout,
+    def run(self, deadline: float | None, save: Callable[[Parts], None]) -> None:
+        """Train until the schedule ends. `save` gets what `restore` needs, now and then."""
+        schedule, saved_at = self.schedule, time.perf_counter()
+        own = distributed.Objective(self._weights.working, self._lessons.regime.label_smoothing)
+        with (
+            distributed.shared(own, self._team, self._device) as objective,
+            progress.task(f"Training {self._architecture}", None, "updates") as task,
+            advice_on_memory(),
+            torch.random.fork_rng([]),
+        ):
+            schedule.start(deadline)
+            task.resume(schedule.updates)
+            while not schedule.is_over:
+                self._update(objective)
+                if is_due := schedule.is_check_due():
+                    task.sample = self._check()
+                if is_due or time.perf_counter() - saved_at > _SECONDS_BETWEEN_SAVES:
+                    if not schedule.is_over:
+                        save(self._parts())
+                    saved_at = time.perf_counter()
+                task.total = round(schedule.updates / schedule.share)
+                task.advance(1, self._status() if is_due or schedule.updates % 25 == 0 else None)
+
+    def best(self) -> NeuralTranslator:
+        """With the weights of the best dev BLEU so far."""
+        return self._translator(
+            self._weights.best if self.schedule.curve else self._weights.averaged
         )
-        self.network = ARCHITECTURES[architecture](sizes).to(self.device)
-        self.translator = NeuralTranslator(architecture, self.network, source_vocab, target_vocab)
-        self.optimizer = torch.optim.AdamW(
-            self.network.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
+
+    def restore(self, parts: Parts) -> None:
+        self._weights.restore(parts["weights"])
+        curve = [Check(*check) for check in parts["schedule"]["curve"]]
+        self.schedule = replace(Schedule(**parts["schedule"]), curve=curve)
+        loss, tokens, seconds = parts["tally"]
+        self._tally = _Tally(torch.tensor(loss, device=self._device), tokens, seconds)
+
+    def _parts(self) -> Parts:
+        """Batches and dropout follow from the seed and the update's number, so need no saving."""
+        schedule = {field.name: getattr(self.schedule, field.name) for field in fields(Schedule)}
+        tally = float(self._tally.loss), *self._tally[1:]
+        return {"weights": self._weights.parts(), "schedule": schedule, "tally": tally}
+
+    def _new_network(self) -> SequenceModel:
+        lessons, build = self._lessons, ARCHITECTURES[self._architecture]
+        regime, vocabularies = lessons.regime, map(len, lessons.units)
+        shape = regime.emb_size, regime.hidden_size, regime.dropout, regime.maxout
+        sizes = Sizes(next(vocabularies), next(vocabularies), *shape)
+        with torch.device("meta"):
+            n_weights = sum(parameter.numel() for parameter in build(sizes).parameters())
+        cells = int(((lessons.source.lengths + 8) * (lessons.target.lengths + 8)).max())
+        activations = 4 * min(regime.batch_size, lessons.source.n_rows) * cells * sizes.hidden
+        refuse_beyond_memory(_BYTES_PER_WEIGHT * n_weights + activations, self._device)
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(self._seed)
+            network = build(sizes)
+            network.initialize(regime.as_published)
+        return network.to(self._device)
+
+    def _update(self, objective: nn.Module) -> None:
+        started, lessons, team = time.perf_counter(), self._lessons, self._team
+        schedule, regime, batch = self.schedule, lessons.regime, self._next_batch()
+        own = batch[team.rank :: team.size]
+        # A process that is left without a pair must still join in the gradients' mean.
+        pairs, counts = (own, 1) if len(own) else (batch[:1], 0)
+        entropy = np.random.SeedSequence([self._seed, schedule.updates, team.rank])
+        torch.default_generator.manual_seed(int(entropy.generate_state(1)[0]))
+        source, target = lessons.source.take(pairs), lessons.target.take(pairs)
+        loss = objective(padded(source, self._device), padded(target, self._device))
+        # A constant divisor, so that a word counts the same in a short and in a long batch.
+        divisor = regime.batch_size if regime.as_published else self._mean_tokens
+        (loss * (counts * team.size / divisor)).backward()
+        factor = 1.0 if regime.as_published else schedule.rate_factor()
+        self._weights.update(schedule.updates + 1, regime.learning_rate * factor)
+        schedule.advance()
+        self._tally = _Tally(
+            self._tally.loss + loss.detach(),
+            self._tally.tokens + len(target.values) + len(pairs),
+            self._tally.seconds + time.perf_counter() - started,
         )
 
-    def run(self) -> tuple[NeuralTranslator, list[Checkpoint]]:
-        curve: list[Checkpoint] = []
-        batches: list[Array] = []
-        title, best_at, best_weights = f"Training {self.translator.architecture}", 0, {}
-        with progress.task(title, self.total_updates, "updates") as task:
-            while self._share_done() < 1 or not curve:
-                self.network.train()
-                losses: list[Tensor] = []
-                while not losses or self._share_done() < min(1, (len(curve) + 1) / _CHECKS):
-                    batches = batches or epoch_batches(
-                        self.source, self.target, self.batch_size, self.random
-                    )
-                    losses.append(self._update(batches.pop()))
-                    task.total = round(self.updates / self._share_done())
-                    task.advance()
-                curve.append(self._checkpoint(losses))
-                task.advance(0, f"loss {curve[-1].loss:.2f}, dev BLEU {curve[-1].dev_bleu:.1f}")
-                if curve[-1].dev_bleu >= curve[best_at].dev_bleu:
-                    best_at, best_weights = len(curve) - 1, copy.deepcopy(self.network.state_dict())
-                # Early BLEU is too noisy to stop on, and the falling rate brings late gains.
-                elif len(curve) - 1 - max(best_at, _CHECKS // 2) >= _PATIENCE:
-                    break
-        self.network.load_state_dict(best_weights)
-        return self.translator, curve
+    def _next_batch(self) -> Array:
+        epoch, position = divmod(self.schedule.updates, self._updates_per_epoch)
+        if epoch != self._epoch[0]:
+            lessons, random = self._lessons, np.random.default_rng([self._seed, epoch])
+            size = lessons.regime.batch_size
+            self._epoch = epoch, epoch_batches(lessons.source, lessons.target, size, random)
+        return self._epoch[1][position]
 
-    def _share_done(self) -> float:
-        """Of the updates, or of the time if that runs out first."""
-        minutes = (time.perf_counter() - self.started) / 60
-        by_clock = minutes / self.settings.max_minutes if self.settings.max_minutes else 0
-        return min(1.0, max(self.updates / self.total_updates, by_clock))
+    def _check(self) -> str:
+        """Judge the averaged weights on the dev set. Returns one of their translations."""
+        started, dev, schedule = time.perf_counter(), self._lessons.dev, self.schedule
+        loss, rate = self._loss_and_rate()
+        translator = self._translator(self._weights.averaged)
+        output = [options[0].text for options in translator.search(dev.source, 1, 1)]
+        bleu = distributed.leaders(corpus_bleu(output, dev.target))
+        seconds = time.perf_counter() - started
+        total = (
+            self._tally.seconds + seconds + (schedule.curve[-1].seconds if schedule.curve else 0)
+        )
+        epochs = schedule.updates / self._updates_per_epoch
+        schedule.record(Check(schedule.updates, epochs, total, rate, loss, bleu), seconds)
+        if schedule.best == len(schedule.curve) - 1:
+            self._weights.keep_as_best()
+        self._tally = _Tally(torch.zeros_like(self._tally.loss))
+        return f"{dev.source[0]} -> {output[0]}"
 
-    def _update(self, pairs: Array) -> Tensor:
-        done = self._share_done()
-        self.updates += 1
-        rise = (done + 1 / self.total_updates) / _WARM_UP_SHARE
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(1, rise, 1.5 * (1 - done))
-        source = padded(self.source.take(pairs), self.device)
-        target = padded(self.target.take(pairs), self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            loss = loss_per_word(self.network, source, target)
-        self.optimizer.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-        self.optimizer.step()
-        return loss.detach()
+    def _loss_and_rate(self) -> tuple[float, float]:
+        tally = self._tally
+        loss = distributed.leaders(float(tally.loss) / tally.tokens)
+        # Guessing at random costs log V.
+        if not loss < 5 * math.log(len(self._lessons.units[1])):
+            raise MtlabError(
+                f"Training diverged: the loss is {loss:.3g} at update {self.schedule.updates:,}. "
+                f"Try a --learning-rate below {self._lessons.regime.learning_rate:g}."
+            )
+        return loss, self._team.size * tally.tokens / tally.seconds
 
-    def _checkpoint(self, losses: list[Tensor]) -> Checkpoint:
-        loss = float(torch.stack(losses).mean())
-        if not math.isfinite(loss):
-            raise MtlabError("Training diverged. Try a lower --learning-rate.")
-        output = [options[0].text for options in self.translator.search(self.dev.source, 1, 1)]
-        return Checkpoint(self.updates, loss, corpus_bleu(output, self.dev.target))
+    def _status(self) -> str:
+        curve = self.schedule.curve
+        if self._tally.tokens:
+            loss, rate = self._loss_and_rate()
+        else:
+            loss, rate = curve[-1].loss, curve[-1].tokens_per_second
+        bleu = f", dev BLEU {curve[-1].dev_bleu:.1f}" if curve else ""
+        return f"{rate:,.0f} tokens/s, loss {loss:.2f}{bleu}"
+
+    def _translator(self, network: SequenceModel) -> NeuralTranslator:
+        return NeuralTranslator(self._architecture, [network], *self._lessons.units)

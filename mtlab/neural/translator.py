@@ -1,100 +1,194 @@
-"""A trained network with its vocabularies, as a `Translator`."""
+"""Trained networks with their vocabularies, as a `Translator`."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import torch
 
-from mtlab.core.ragged import Ragged
+from mtlab.core.errors import MtlabError
+from mtlab.core.ragged import Array
 from mtlab.core.store import Parts, checked_numbers
+from mtlab.core.threads import parallel_map, using_threads
 from mtlab.core.translator import Hypothesis
-from mtlab.core.vocab import Vocab, split_tokens
-from mtlab.neural.batching import padded
-from mtlab.neural.devices import choose_device
+from mtlab.core.vocab import split_tokens
+from mtlab.neural import forced
+from mtlab.neural.batching import batches_by_length, padded
+from mtlab.neural.devices import advice_on_memory, choose_device
 from mtlab.neural.encdec import EncoderDecoder
-from mtlab.neural.model import N_MARKS, UNK, SequenceModel, Sizes
+from mtlab.neural.model import UNK, SequenceModel, Sizes
 from mtlab.neural.rnnsearch import RNNSearch
 from mtlab.neural.search import Found, beam_search
+from mtlab.neural.units import Units
 
 ARCHITECTURES: dict[str, type[SequenceModel]] = {"encdec": EncoderDecoder, "rnnsearch": RNNSearch}
 DEFAULT_BEAM = 5
 _HYPOTHESES_PER_BATCH = 320
+_TOKENS_PER_BATCH = 8000
 
-
-def network_ids(vocab: Vocab, lines: Sequence[str]) -> Ragged:
-    """Word ids as the network sees them: after its marks, and UNK outside the vocabulary."""
-    ids = vocab.encode(lines, unknown=UNK - N_MARKS)
-    return Ragged(ids.values + N_MARKS, ids.offsets)
+Result = TypeVar("Result")
 
 
 @dataclass
 class NeuralTranslator:
     architecture: str
-    network: SequenceModel
-    source_vocab: Vocab
-    target_vocab: Vocab
+    networks: list[SequenceModel]  # more than one in an ensemble
+    source_units: Units
+    target_units: Units
 
     def search(
         self, sentences: Sequence[str], nbest: int, beam: int | None
     ) -> list[list[Hypothesis]]:
-        beam = max(beam or DEFAULT_BEAM, nbest)
-        source = network_ids(self.source_vocab, sentences)
-        order, size = np.argsort(source.lengths), max(1, _HYPOTHESES_PER_BATCH // beam)
-        results: list[list[Hypothesis]] = [[] for _ in sentences]
-        self.network.eval()
-        for start in range(0, len(order), size):
-            batch = order[start : start + size]
-            ids = padded(source.take(batch), self.network.output_bias.device)
-            for number, options in zip(batch, beam_search(self.network, ids, beam), strict=True):
-                tokens = split_tokens(sentences[number])
-                distinct: dict[str, Hypothesis] = {}
-                for option in options:
-                    if len(distinct) < nbest:
-                        hypothesis = self._hypothesis(option, tokens)
-                        distinct.setdefault(hypothesis.text, hypothesis)
-                results[number] = list(distinct.values())
+        width = max(beam or DEFAULT_BEAM, nbest)
+        source = self.source_units.encode(sentences)
+        found = self._in_batches(
+            lambda rows: beam_search(
+                self.networks, padded(source.ids.take(rows), self.device), width
+            ),
+            source.ids.lengths,
+            width,
+        )
+        results = []
+        for sentence, ids, word_at, options in zip(
+            sentences, source.ids.rows(), source.word_at.rows(), found, strict=True
+        ):
+            given = _Given(split_tokens(sentence), word_at.tolist(), word_at[ids == UNK].tolist())
+            distinct: dict[str, Hypothesis] = {}
+            for option in options:
+                if len(distinct) < nbest:
+                    hypothesis = self._hypothesis(option, given)
+                    distinct.setdefault(hypothesis.text, hypothesis)
+            results.append(list(distinct.values()) or [Hypothesis("")])
         return results
 
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
+        """The natural logarithm of each target's probability, given its source."""
+        source, target = (
+            self.source_units.encode(sources).ids,
+            self.target_units.encode(targets).ids,
+        )
+
+        def scores(rows: Array) -> list[float]:
+            pair = (padded(side.take(rows), self.device) for side in (source, target))
+            return forced.log_probabilities(self.networks, *pair).tolist()
+
+        return self._in_batches(scores, np.maximum(source.lengths, target.lengths), 4)
+
+    def attention(self, sources: Sequence[str], targets: Sequence[str]) -> list[Array | None]:
+        """[target words, source words] for each pair. What a row lacks went to the source's end.
+
+        A source word gets the sum over its pieces, and a target word the mean over its pieces.
+        """
+        source, target = self.source_units.encode(sources), self.target_units.encode(targets)
+
+        def in_words(weights: Array, row: int) -> Array:
+            columns, rows = (_membership(side.word_at.row(row)) for side in (source, target))
+            summed = rows.T @ weights[: len(rows), : len(columns)] @ columns
+            return np.asarray(summed / rows.sum(0)[:, None])
+
+        def maps(rows: Array) -> list[Array | None]:
+            pair = (padded(side.ids.take(rows), self.device) for side in (source, target))
+            weights = forced.attention_weights(self.networks, *pair)
+            if weights is None:
+                return [None] * len(rows)
+            return list(map(in_words, weights.cpu().numpy(), rows))
+
+        return self._in_batches(maps, np.maximum(source.ids.lengths, target.ids.lengths), 1)
+
+    def joined_by(self, other: "NeuralTranslator") -> "NeuralTranslator":
+        """The ensemble of both."""
+        if (self.source_units, self.target_units) != (other.source_units, other.target_units):
+            raise MtlabError(
+                "The models of an ensemble must have the same vocabularies. "
+                "Train them on the same text, with another --seed or --arch."
+            )
+        return replace(self, networks=self.networks + other.networks)
+
+    @property
+    def device(self) -> torch.device:
+        return self.networks[0].output_bias.device
+
     def parts(self) -> Parts:
-        weights = self.network.state_dict()
+        (network,) = self.networks
         return {
             "architecture": self.architecture,
-            "sizes": asdict(self.network.sizes),
-            "source_words": self.source_vocab.words,
-            "target_words": self.target_vocab.words,
-            "weights": {name: values.cpu().numpy() for name, values in weights.items()},
+            "sizes": asdict(network.sizes),
+            **self.source_units.parts("source"),
+            **self.target_units.parts("target"),
+            "weights": {
+                name: values.cpu().numpy() for name, values in network.state_dict().items()
+            },
         }
 
     @staticmethod
     def from_parts(parts: Parts, device: str = "auto") -> "NeuralTranslator":
-        source_vocab, target_vocab = Vocab(parts["source_words"]), Vocab(parts["target_words"])
+        source, target = Units.from_parts(parts, "source"), Units.from_parts(parts, "target")
         sizes = Sizes(**parts["sizes"])
-        if (sizes.source_vocab, sizes.target_vocab) != (
-            len(source_vocab) + N_MARKS,
-            len(target_vocab) + N_MARKS,
-        ):
+        if (sizes.source_vocab, sizes.target_vocab) != (len(source), len(target)):
             raise ValueError("the vocabularies do not fit the network")
-        network = ARCHITECTURES[parts["architecture"]](sizes)
-        for name, values in network.state_dict().items():
-            values.copy_(torch.from_numpy(checked_numbers(parts["weights"][name], *values.shape)))
-        network.to(choose_device(device))
-        return NeuralTranslator(parts["architecture"], network, source_vocab, target_vocab)
+        if not all(
+            0 < size < 1 << 20 for size in (sizes.embedding, sizes.hidden, sizes.maxout or 1)
+        ):
+            raise ValueError("a size is out of range")
+        with torch.device("meta"):  # nothing is allocated on the word of a manifest
+            network = ARCHITECTURES[parts["architecture"]](sizes)
+        weights = {
+            name: torch.tensor(checked_numbers(parts["weights"][name], *values.shape)).float()
+            for name, values in network.state_dict().items()
+        }
+        network.load_state_dict(weights, assign=True)
+        network.to(choose_device(device)).eval()
+        return NeuralTranslator(parts["architecture"], [network], source, target)
 
-    def _hypothesis(self, found: Found, source: list[str]) -> Hypothesis:
+    def _in_batches(
+        self, work: Callable[[Array], Sequence[Result]], lengths: Array, width: int
+    ) -> list[Result]:
+        """On a CPU each thread takes whole batches, since one step is too little to share."""
+        scale, threads = 1 if self.device.type == "cpu" else 8, torch.get_num_threads()
+        limits = (scale * limit // width for limit in (_HYPOTHESES_PER_BATCH, _TOKENS_PER_BATCH))
+        batches = batches_by_length(lengths, *limits)
+        workers = min(threads, len(batches)) if self.device.type == "cpu" else 1
+
+        def with_its_share(rows: Array) -> Sequence[Result]:
+            torch.set_num_threads(threads // workers)
+            return work(rows)
+
+        results: dict[int, Result] = {}
+        try:
+            with using_threads(workers), advice_on_memory("Lower --beam or --nbest."):
+                for rows, own in zip(batches, parallel_map(with_its_share, batches), strict=True):
+                    results.update(zip(rows.tolist(), own, strict=True))
+        finally:
+            torch.set_num_threads(threads)
+        return [results[row] for row in range(len(lengths))]
+
+    def _hypothesis(self, found: Found, given: "_Given") -> Hypothesis:
         """Each UNK becomes a copy of the unknown source word nearest to the attention."""
-        unknown = [at for at, word in enumerate(source) if word not in self.source_vocab.ids]
+        unknown = list(dict.fromkeys(given.unknown))
         words: list[str] = []
         links = []
-        for word, position in zip(found.words, found.attended, strict=True):
-            if word != UNK:
-                words.append(self.target_vocab.words[word - N_MARKS])
-            elif unknown:
+        for word, unit in self.target_units.words_of(found.words):
+            focus = found.attended[unit]
+            position = focus if focus < 0 else [*given.word_at, len(given.words)][focus]
+            if word is None and unknown:
                 position = unknown.pop(int(np.abs(np.subtract(unknown, position)).argmin()))
-                words.append(source[position])
-            else:
-                continue
-            if 0 <= position < len(source):
-                links.append((position, len(words) - 1))
+                word = given.words[position]
+            if word is not None:
+                words.append(word)
+                if 0 <= position < len(given.words):
+                    links.append((position, len(words) - 1))
         features = {"Neural0": (found.log_probability,), "WordPenalty0": (-float(len(words)),)}
         return Hypothesis(" ".join(words), found.score, features, tuple(sorted(links)))
+
+
+@dataclass
+class _Given:
+    words: list[str]
+    word_at: list[int]  # the word of each unit
+    unknown: list[int]  # the words that hold an UNK
+
+
+def _membership(word_at: Array) -> Array:
+    """[units, words]: 1 where the unit is part of the word."""
+    return np.eye(word_at.max(initial=-1) + 1, dtype=np.float32)[word_at]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from mtlab.core.translator import Hypothesis
+from mtlab.report.traces import Trace
 
 
 def nbest_lines(lists: Sequence[Sequence[Hypothesis]], first_id: int = 0) -> Iterator[str]:
@@ -32,4 +33,14 @@ def explanation(hypothesis: Hypothesis, shares: Mapping[str, float]) -> Iterator
         yield f"  {start:3}-{end - 1:<3} {source} -> {target}"
     for name, share in {**shares, "total": hypothesis.score}.items():
         yield f"  {share:9.3f}  {name}"
+    yield ""
+
+
+def attention_lines(trace: Trace) -> Iterator[str]:
+    """The translation, and its heat map if the model attends."""
+    from mtlab.report.grids import heat_map
+
+    yield trace.text
+    if trace.attention is not None:
+        yield from heat_map(trace.source, trace.target, trace.attention)
     yield ""

@@ -1,4 +1,13 @@
-"""Quantities as people read them."""
+"""Quantities and text as people read them."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that would steer a terminal."""
+    return _CONTROL.sub(" ", text)
 
 
 def duration(seconds: float) -> str:

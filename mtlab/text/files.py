@@ -14,6 +14,7 @@ from typing import NamedTuple, cast
 
 from xopen import xopen
 
+from mtlab.core import store
 from mtlab.core.errors import MtlabError
 from mtlab.core.progress import counted
 
@@ -159,10 +160,11 @@ def write_bytes(path: PathLike, blocks: Iterable[bytes | memoryview]) -> None:
 
 
 def refuse_overwriting(output: PathLike | None, *inputs: PathLike | None) -> None:
+    """An input may be a file or a model folder."""
     if output is None or not Path(output).is_file():
         return
-    for path in inputs:
-        if path is not None and Path(path).exists() and Path(path).samefile(output):
+    for path in map(Path, filter(None, inputs)):
+        if any(file.exists() and file.samefile(output) for file in (path, *store.files_of(path))):
             raise MtlabError(f"{output} is also an input. Choose another output.")
 
 

@@ -1,0 +1,31 @@
+import click
+
+from mtlab.cli.common import PATH, common, emit_as_ready
+from mtlab.cli.corpus_options import device_option, ensemble_option
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("source", type=PATH)
+@click.argument("target", type=PATH)
+@click.option("-o", "--output", type=PATH, help="Default: stdout.")
+@ensemble_option
+@device_option
+@common
+def command(
+    model: str,
+    source: str,
+    target: str,
+    output: str | None,
+    ensemble: tuple[str, ...],
+    device: str,
+    encoding: str,
+) -> None:
+    """Prints the natural logarithm of each TARGET line's probability, given its SOURCE line."""
+    from mtlab.experiment.model import load
+    from mtlab.text.files import in_step, refuse_overwriting, stream
+
+    refuse_overwriting(output, source, target, model, *ensemble)
+    scorer = load(model, device, ensemble)
+    blocks = in_step(stream(source, encoding), stream(target, encoding))
+    emit_as_ready((map("{:.4f}".format, scorer.score(*block)) for block in blocks), output)

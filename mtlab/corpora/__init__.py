@@ -1,0 +1,1 @@
+"""Corpora as people and publishers keep them: importing, cleaning, checking and downloading."""

@@ -1,0 +1,97 @@
+"""Systems trained and tested on one corpus, in one folder."""
+
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mtlab import __version__
+from mtlab.core import clock, progress, store
+from mtlab.core.errors import MtlabError
+from mtlab.experiment.model import load
+from mtlab.experiment.systems import SYSTEMS
+from mtlab.experiment.training import Order, ensure_trained
+from mtlab.experiment.workbench import Workbench
+from mtlab.report.comparison import Costs, Record
+from mtlab.report.traces import MOST_BROWSED
+from mtlab.text.corpus import Corpus
+from mtlab.text.files import read_text, write_lines
+
+_SECONDS_FOR_THE_REPORT = 4
+_SHARE_FOR_TESTING = 0.05
+
+
+class Plan(NamedTuple):
+    system: str
+    options: dict[str, Any]
+
+    @property
+    def is_neural(self) -> bool:
+        return SYSTEMS[self.system].module == "neural"
+
+
+class Budget:
+    """Each neural training gets an equal share of the time that is left when it starts."""
+
+    def __init__(self, minutes: float | None, n_trainings: int) -> None:
+        self._end = minutes and time.perf_counter() + 60 * minutes - _SECONDS_FOR_THE_REPORT
+        self._n_left = n_trainings
+
+    def next_deadline(self) -> float | None:
+        now, shares = time.perf_counter(), max(self._n_left, 1)
+        self._n_left -= 1
+        return now + (1 - _SHARE_FOR_TESTING) * (self._end - now) / shares if self._end else None
+
+
+class Trial(NamedTuple):
+    outputs: dict[str, list[str]]
+    records: dict[str, Record]
+    failures: dict[str, str]
+
+
+def run_trial(corpus: Corpus, folder: Path, plans: Mapping[str, Plan], budget: Budget) -> Trial:
+    """A system that fails is listed, and the others go on."""
+    bench, trial = Workbench(corpus, folder / ".steps"), Trial({}, {}, {})
+    for name, plan in sorted(plans.items(), key=lambda item: item[1].is_neural):
+        try:
+            deadline = budget.next_deadline() if plan.is_neural else None
+            ensure_trained(Order(*plan, folder / name, replace=True, deadline=deadline), bench)
+            tested = _tested(folder / name, corpus, plan.options.get("device", "auto"))
+            trial.outputs[name], trial.records[name] = tested
+        except Exception as error:
+            trial.failures[name] = str(error) if isinstance(error, MtlabError) else repr(error)
+            progress.note(f"{name} failed: {trial.failures[name]}")
+    return trial
+
+
+def _tested(folder: Path, corpus: Corpus, device: str) -> tuple[list[str], Record]:
+    """The system's translation of the test set, made now unless it is on record."""
+    manifest, source = store.read_manifest(folder), corpus.test.source
+    assert manifest is not None
+    hypotheses, notes, facts = folder / "test.hyp", folder / "test.json", manifest.facts
+
+    def recipe() -> str:
+        return store.digest(__version__, vars(manifest), source, hypotheses.read_text("utf-8"))
+
+    known: dict[str, Any] = {}
+    with suppress(OSError, ValueError, LookupError):
+        known = json.loads(notes.read_bytes())
+        known = known if known["recipe"] == recipe() else {}
+    if not known or not hypotheses.exists():
+        with progress.task(f"Translating with {folder.name}", len(source), "lines") as task:
+            model = load(folder, device)
+            model.translate(source[:1])  # so that loading kernels is not timed
+            started = clock.now()
+            lines = model.translate(source)
+            seconds = clock.now() - started
+            traces = [trace.packed() for trace in model.trace(source[:MOST_BROWSED])]
+            task.advance(len(source))
+        write_lines(hypotheses, lines)
+        known = {"recipe": recipe(), "seconds": seconds, "traces": traces}
+        write_lines(notes, [json.dumps(known, ensure_ascii=False)])
+    costs = Costs(facts["training_seconds"], len(source) / known["seconds"], store.size_of(folder))
+    settings = facts["settings"] | facts.get("regime", {})
+    idea, curve = SYSTEMS[manifest.kind].idea, facts.get("curve", [])
+    return read_text(hypotheses).lines, Record(idea, costs, settings, curve, known["traces"])

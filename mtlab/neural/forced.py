@@ -1,0 +1,33 @@
+"""What networks make of translations that are given to them."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from mtlab.neural.model import PAD, SequenceModel
+from mtlab.neural.search import Decoding, mean_probability
+
+
+@torch.inference_mode()
+def log_probabilities(networks: Sequence[SequenceModel], source: Tensor, target: Tensor) -> Tensor:
+    """[B]: of each row of `target` [B, T], END included."""
+    words = target.T.unsqueeze(-1)
+    each = [
+        n.log_probabilities(n.teacher_forced(source, target)).gather(2, words) for n in networks
+    ]
+    return mean_probability(each).masked_fill(words == PAD, 0).sum((0, 2))
+
+
+@torch.inference_mode()
+def attention_weights(
+    networks: Sequence[SequenceModel], source: Tensor, target: Tensor
+) -> Tensor | None:
+    """[B, T, S]: where the networks look as they predict each word. None if they do not attend."""
+    decoding, rows = Decoding(networks, source), []
+    for previous in torch.nn.functional.pad(target[:, :-1], (1, 0), value=PAD).T:
+        _, weights = decoding.predict(previous[:, None])
+        if weights is None:
+            return None
+        rows.append(weights)
+    return torch.cat(rows, dim=1)

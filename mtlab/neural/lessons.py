@@ -1,0 +1,48 @@
+"""Tokenised text, made ready for a network to learn from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtlab.core import progress
+from mtlab.core.errors import MtlabError
+from mtlab.core.numbering import number_words
+from mtlab.core.ragged import Ragged
+from mtlab.core.threads import parallel_map
+from mtlab.neural.settings import Regime
+from mtlab.neural.units import Units
+from mtlab.text.corpus import Split
+
+_MOST_DEV_PAIRS = 1500
+_MOST_UNITS_PER_WORD = 2
+
+
+class Lessons(NamedTuple):
+    regime: Regime
+    units: tuple[Units, Units]
+    source: Ragged
+    target: Ragged
+    dev: Split
+
+
+def prepare(train: Split, dev: Split, regime: Regime) -> Lessons:
+    learn = Units.subwords if regime.vocabulary == "subwords" else Units.shortlist
+
+    def side(lines: list[str]) -> tuple[Units, Ragged, Ragged]:
+        words, text = number_words(lines)
+        units = learn(words, text, regime.vocab_size)
+        return units, units.encode_numbered(words, text), text
+
+    with progress.task(f"Choosing {regime.vocabulary}"):
+        units, (source, target), words = zip(*parallel_map(side, train), strict=True)
+    in_words = np.maximum(words[0].lengths, words[1].lengths)
+    in_units = np.maximum(source.lengths, target.lengths)
+    limit = regime.max_length
+    fits = np.flatnonzero((in_words <= limit) & (in_units <= _MOST_UNITS_PER_WORD * limit))
+    if len(fits) == 0:
+        raise MtlabError(f"No training pair is within {limit} tokens a side. Raise --max-length.")
+    if left_out := source.n_rows - len(fits):
+        pairs = progress.counted(left_out, "pair")
+        progress.note(f"Neural training leaves out {pairs} over {limit} tokens a side.")
+    spread = range(0, len(dev.source), -(-len(dev.source) // _MOST_DEV_PAIRS))
+    return Lessons(regime, units, source.take(fits), target.take(fits), dev.take(spread))
