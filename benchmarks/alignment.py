@@ -117,27 +117,6 @@ def model_4(data):
     report("mgiza", cost, folder / "tail.gold", "peer", own)
 
 
-def by_size(data):
-    """Och and Ney's sizes, and their one direction: French generated from English."""
-    folder = data / "hansards"
-    for size in (500, 8000, 128_000):
-        for language in ("fr", "en"):
-            write(
-                f"all.{language}",
-                lines(folder / f"train.{language}")[:size] + lines(folder / f"test.{language}"),
-            )
-        for model in MODELS:
-            cost = run(
-                ours(
-                    ".",
-                    "fr",
-                    "en",
-                    f"--model {model}" + " --symmetrize reverse" * (model != "agree"),
-                )
-            )
-            report(f"{size} pairs, {model}", cost, folder / "test.gold", "ours")
-
-
 def chain(data):
     folder = data / "hansards-10k"
     for model in MODELS:
@@ -147,4 +126,4 @@ def chain(data):
 
 
 if __name__ == "__main__":
-    main(__doc__, [hansards_100k, hansards_all, xlwa, kftt, model_4, chain, by_size], warm_up)
+    main(__doc__, [hansards_100k, hansards_all, xlwa, kftt, model_4, chain], warm_up)

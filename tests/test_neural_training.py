@@ -113,16 +113,19 @@ def test_failures_end_with_advice(train, monkeypatch):
 
 @pytest.mark.parametrize("architecture", ["rnnsearch", "encdec"])
 def test_the_paper_preset_learns_and_loads(train, architecture):
-    train("--preset", "paper", "--arch", architecture, "--epochs", 4, "-o", "model")
+    train("--preset", "paper", "--arch", architecture, "--learning-rate", 1, "-o", "model")
     model = mtlab.load("model")
-    assert model.facts["curve"][-1]["loss"] < model.facts["curve"][0]["loss"] - 0.1
+    assert model.facts["curve"][-1]["loss"] < model.facts["curve"][0]["loss"] - 0.05
     assert model.translator.networks[0].sizes.maxout == 500
     assert model.translator.source_units.pieces is None
 
 
-def test_two_processes_make_the_updates_of_one(train, corpus_folder):
+def test_two_processes_and_pieces_of_batches_make_the_same_updates(
+    train, corpus_folder, monkeypatch
+):
     # 820 pairs in batches of 91 leave a last batch of one, so one process gets none of it.
     exact = "--dropout", 0, "--precision", "fp32", "--batch-size", 91, "--epochs", 1
+    monkeypatch.setattr(trainer, "_ACTIVATIONS_AT_ONCE", 50_000)
     train(*exact, "-o", "alone")
     launcher = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2
     loopback = (

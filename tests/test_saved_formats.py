@@ -1,7 +1,7 @@
 """Model folders of every released format version must go on opening.
 
-`saved/1` was trained on the three pairs below. Never write those files again: add a folder for a
-new version beside them.
+`saved/1` and `saved/2` were trained on the three pairs below. Never write those files again: add a
+folder for a new version beside them.
 """
 
 from pathlib import Path
@@ -18,6 +18,10 @@ TARGET = ["The house.", "The book.", "A book."]
 @pytest.mark.parametrize("system", ["word", "phrase", "encdec", "rnnsearch"])
 def test_version_1_translators(system):
     assert mtlab.load(SAVED / "1" / system).translate(SOURCE) == TARGET
+
+
+def test_version_2_subwords():
+    assert mtlab.load(SAVED / "2/rnnsearch").translate(SOURCE) == TARGET
 
 
 def test_version_1_aligner():

@@ -19,7 +19,7 @@ from mtlab.core.bitext import Bitext
 from mtlab.core.lanes import LANES
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged, offsets_of
-from mtlab.core.store import Parts, checked_ids, checked_numbers
+from mtlab.core.store import Parts, checked_ids, checked_numbers, checked_words
 from mtlab.core.threads import parallel_map
 from mtlab.core.vocab import Vocab
 
@@ -67,7 +67,10 @@ class Aligner:
 
     @staticmethod
     def from_parts(parts: Parts) -> "Aligner":
-        vocabs = Vocab(parts["source"]["words"]), Vocab(parts["target"]["words"])
+        vocabs = (
+            Vocab(checked_words(parts["source"]["words"])),
+            Vocab(checked_words(parts["target"]["words"])),
+        )
         sides = _side(parts["source"], vocabs[0]), _side(parts["target"], vocabs[1])
         stages: list[Stages] = []
         for step in chain_of(parts["model"]).steps:

@@ -81,7 +81,7 @@ def _check(flags: dict[str, Any], source: str, target: str | None) -> None:
 
     outputs = [flags[name] for name in ("output", *_EXPORTS) if flags[name]]
     for output in outputs:
-        refuse_overwriting(output, source, target, flags["gold"])
+        refuse_overwriting(output, source, target, flags["gold"], flags["load"])
     if len(set(outputs)) < len(outputs):
         raise click.UsageError("Each output needs a file of its own.")
     if flags["load"] and any(flags[name] for name in ("model", "iterations", "keep_case", "trace")):

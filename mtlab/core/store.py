@@ -186,6 +186,12 @@ def checked_shape(array: Array, dtype: DTypeLike, *shape: int) -> Array:
     return array
 
 
+def checked_words(words: list[str]) -> list[str]:
+    if not isinstance(words, list) or "\n" in "".join(words):  # joining fails on all but text
+        raise ValueError("a list of words holds something else")
+    return words
+
+
 def checked_numbers(numbers: Array, *shape: int) -> Array:
     if not np.isfinite(checked_shape(numbers, numbers.dtype, *shape)).all():
         raise ValueError("an array holds a value that is not finite")

@@ -8,7 +8,7 @@ import numpy as np
 
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.store import Parts, checked_numbers
+from mtlab.core.store import Parts, checked_numbers, checked_words
 from mtlab.core.threads import chunks, parallel_map, together
 from mtlab.core.translator import Hypothesis, Phrase
 from mtlab.core.vocab import UNKNOWN, Vocab, split_tokens
@@ -118,7 +118,10 @@ class Decoder:
 
     @staticmethod
     def from_parts(parts: Parts) -> "Decoder":
-        source_vocab, target_vocab = Vocab(parts["source_words"]), Vocab(parts["target_words"])
+        source_vocab, target_vocab = (
+            Vocab(checked_words(parts["source_words"])),
+            Vocab(checked_words(parts["target_words"])),
+        )
         # Checking a large model is bound by memory speed, so its parts are checked side by side.
         table, lm = together(
             partial(PhraseTable.from_parts, parts["table"], len(source_vocab), len(target_vocab)),
@@ -127,9 +130,8 @@ class Decoder:
         weights = starting_weights(table)
         for name, (place, _) in layout(table).items():
             weights[place] = checked_numbers(np.array(parts["weights"][name]), len(weights[place]))
-        return Decoder(
-            source_vocab, target_vocab, table, lm, weights, int(parts["distortion_limit"])
-        )
+        limit = int(parts["distortion_limit"])
+        return Decoder(source_vocab, target_vocab, table, lm, weights, limit)
 
     @cached_property
     def _model(self) -> Model:

@@ -1,5 +1,6 @@
 """Tokenised text, made ready for a network to learn from."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from mtlab.neural.settings import Regime
 from mtlab.neural.units import Units
 from mtlab.text.corpus import Split
 
-_MOST_DEV_PAIRS = 1500
 _MOST_UNITS_PER_WORD = 2
 
 
@@ -44,5 +44,6 @@ def prepare(train: Split, dev: Split, regime: Regime) -> Lessons:
     if left_out := source.n_rows - len(fits):
         pairs = progress.counted(left_out, "pair")
         progress.note(f"Neural training leaves out {pairs} over {limit} tokens a side.")
-    spread = range(0, len(dev.source), -(-len(dev.source) // _MOST_DEV_PAIRS))
+    dev_words = sum(line.count(" ") + 1 for line in dev.target)
+    spread = range(0, len(dev.source), math.ceil(dev_words / regime.dev_words))
     return Lessons(regime, units, source.take(fits), target.take(fits), dev.take(spread))

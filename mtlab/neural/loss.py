@@ -39,7 +39,7 @@ class SoftmaxLoss(torch.autograd.Function):
         for start, end in chunks(len(words), at_once):
             rows, counts = readouts[start:end], is_word[start:end]
             right = torch.arange(end - start, device=words.device), words[start:end]
-            logits = product(rows, weight.T).add_(bias)
+            logits = product(rows, weight.T, bias)
             # Spreading the label costs the right word's lead over the mean logit.
             lead = logits[right] - mean_logits[start:end]
             probabilities = logits.softmax(1)

@@ -81,8 +81,7 @@ class SequenceModel(nn.Module, ABC):
         return (self.own_output or self.target_embedding).weight
 
     def log_probabilities(self, readout: Tensor) -> Tensor:
-        logits = product(readout, self.output_weight.T).add_(self.output_bias)
-        return logits.log_softmax(-1)
+        return product(readout, self.output_weight.T, self.output_bias).log_softmax(-1)
 
     def embed(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
         """PAD embeds as zero, so the first step sees no previous word."""

@@ -4,23 +4,29 @@ torch gives float32 products to MKL, which runs at half speed on AMD's processor
 torch also ships and uses for bfloat16, runs at full speed on all of them.
 """
 
+import os
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+# oneDNN, and torch around it, each keep code and buffers for 1,024 shapes. Sentences of many
+# lengths fill those caches with gigabytes, and run no faster for it.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+
 _HAS_CHOICE = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 _SMALLEST_WORTHWHILE = 1 << 15  # a call to oneDNN costs more to set up
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right`, outside autograd. `right` is a matrix, or a stack like `left`."""
+def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`left @ right + bias`, outside autograd. `right` is a matrix, or a stack like `left`."""
     if not _gains(right):
-        return left @ right
+        return left @ right if bias is None else (left @ right).add_(bias)
     if right.ndim > 2:
         return torch.stack(list(map(product, left, right)))
     dense = right if right.T.is_contiguous() else right.contiguous()
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, dense.T, None, "none", [], "")
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(left, dense.T, bias, "none", [], "")
     return result
 
 
@@ -43,8 +49,7 @@ class _Affine(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(inputs, weight)
-        outputs = product(inputs, weight.T)
-        return outputs if bias is None else outputs.add_(bias)
+        return product(inputs, weight.T, bias)
 
     @staticmethod
     def backward(ctx: Any, d_outputs: Tensor) -> tuple[Tensor | None, ...]:

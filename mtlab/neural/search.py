@@ -106,8 +106,8 @@ def best_extensions(scores: Tensor, log_probs: Tensor, count: int) -> tuple[Tens
     `topk` is slow on long rows. The best `count` words lie in the best `count` blocks of words,
     and the blocks' maxima are quick to find.
     """
-    spare = -log_probs.shape[2] % _WORDS_PER_BLOCK
-    blocks = torch.nn.functional.pad(log_probs, (0, spare), value=-torch.inf)
+    spare = log_probs.new_full((*scores.shape, -log_probs.shape[2] % _WORDS_PER_BLOCK), -torch.inf)
+    blocks = torch.cat([log_probs, spare], dim=2)
     blocks = blocks.unflatten(2, (_WORDS_PER_BLOCK, -1))  # block b has every n-th word from b
     n_blocks = blocks.shape[3]
     maxima = (blocks.amax(2) + scores[:, :, None]).flatten(1)

@@ -59,6 +59,7 @@ class Regime(NamedTuple):
     maxout: int | None = None
     label_smoothing: float = 0.0
     weight_decay: float = 0.0
+    dev_words: int = 16_000  # a larger dev set is sampled for the checks
     averaged_share: float = 0.0  # of the updates so far, whose weights are averaged
 
 
@@ -100,6 +101,8 @@ def regime_for(settings: NeuralSettings, job: Job) -> Regime:
         own: dict[str, Any] = shared | _PUBLISHED[job.architecture]
         regime = Regime(as_published=True, epochs=regime.epochs, vocabulary="words", **own)
     given = {n: v for n, v in vars(settings).items() if v is not None and n in Regime._fields}
+    if settings.max_minutes:  # or the checks alone could take all of a short time
+        given["dev_words"] = min(regime.dev_words, 500 + int(1500 * settings.max_minutes))
     return regime._replace(**given)
 
 

@@ -3,8 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import fields, replace
-from typing import NamedTuple
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
@@ -27,10 +26,12 @@ from mtlab.neural.translator import ARCHITECTURES, NeuralTranslator
 from mtlab.neural.weights import Weights
 
 _SECONDS_BETWEEN_SAVES = 60
+_ACTIVATIONS_AT_ONCE = 1 << 26
 _BYTES_PER_WEIGHT = 36  # the copies in `Weights`, and the gradient
 
 
-class _Tally(NamedTuple):
+@dataclass
+class _Tally:
     """Since the last check. The loss stays on the device, so that no update waits for it."""
 
     loss: torch.Tensor
@@ -94,7 +95,7 @@ class Trainer:
     def _parts(self) -> Parts:
         """Batches and dropout follow from the seed and the update's number, so need no saving."""
         schedule = {field.name: getattr(self.schedule, field.name) for field in fields(Schedule)}
-        tally = float(self._tally.loss), *self._tally[1:]
+        tally = float(self._tally.loss), self._tally.tokens, self._tally.seconds
         return {"weights": self._weights.parts(), "schedule": schedule, "tally": tally}
 
     def _new_network(self) -> SequenceModel:
@@ -104,9 +105,7 @@ class Trainer:
         sizes = Sizes(next(vocabularies), next(vocabularies), *shape)
         with torch.device("meta"):
             n_weights = sum(parameter.numel() for parameter in build(sizes).parameters())
-        cells = int(((lessons.source.lengths + 8) * (lessons.target.lengths + 8)).max())
-        activations = 4 * min(regime.batch_size, lessons.source.n_rows) * cells * sizes.hidden
-        refuse_beyond_memory(_BYTES_PER_WEIGHT * n_weights + activations, self._device)
+        refuse_beyond_memory(_BYTES_PER_WEIGHT * n_weights, self._device)
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(self._seed)
             network = build(sizes)
@@ -114,26 +113,40 @@ class Trainer:
         return network.to(self._device)
 
     def _update(self, objective: nn.Module) -> None:
-        started, lessons, team = time.perf_counter(), self._lessons, self._team
-        schedule, regime, batch = self.schedule, lessons.regime, self._next_batch()
-        own = batch[team.rank :: team.size]
-        # A process that is left without a pair must still join in the gradients' mean.
-        pairs, counts = (own, 1) if len(own) else (batch[:1], 0)
-        entropy = np.random.SeedSequence([self._seed, schedule.updates, team.rank])
+        started, schedule, regime = time.perf_counter(), self.schedule, self._lessons.regime
+        entropy = np.random.SeedSequence([self._seed, schedule.updates, self._team.rank])
         torch.default_generator.manual_seed(int(entropy.generate_state(1)[0]))
-        source, target = lessons.source.take(pairs), lessons.target.take(pairs)
-        loss = objective(padded(source, self._device), padded(target, self._device))
-        # A constant divisor, so that a word counts the same in a short and in a long batch.
-        divisor = regime.batch_size if regime.as_published else self._mean_tokens
-        (loss * (counts * team.size / divisor)).backward()
+        for pairs in self._pieces(self._next_batch()):
+            self._add_gradient(objective, pairs)
         factor = 1.0 if regime.as_published else schedule.rate_factor()
         self._weights.update(schedule.updates + 1, regime.learning_rate * factor)
         schedule.advance()
-        self._tally = _Tally(
-            self._tally.loss + loss.detach(),
-            self._tally.tokens + len(target.values) + len(pairs),
-            self._tally.seconds + time.perf_counter() - started,
+        self._tally.seconds += time.perf_counter() - started
+
+    def _pieces(self, batch: Array) -> list[Array]:
+        """Attention keeps H numbers for each two positions, so long pairs go a few at a time."""
+        lessons = self._lessons
+        source, target = (
+            s.offsets[batch + 1] - s.offsets[batch] for s in (lessons.source, lessons.target)
         )
+        size = len(batch) * int(source.max() * target.max()) * lessons.regime.hidden_size
+        most = self._team.size * _ACTIVATIONS_AT_ONCE * (16 if self._device.type == "cuda" else 1)
+        return np.array_split(
+            batch[source.argsort(kind="stable")], min(size // most + 1, len(batch))
+        )
+
+    def _add_gradient(self, objective: nn.Module, pairs: Array) -> None:
+        lessons, team, regime = self._lessons, self._team, self._lessons.regime
+        own = pairs[team.rank :: team.size]
+        # A process that is left without a pair must still join in the gradients' mean.
+        own, weight = (own, team.size) if len(own) else (pairs[:1], 0)
+        source, target = lessons.source.take(own), lessons.target.take(own)
+        loss = objective(padded(source, self._device), padded(target, self._device))
+        # A constant divisor, so that a word counts the same in a short and in a long batch.
+        divisor = regime.batch_size if regime.as_published else self._mean_tokens
+        (loss * (weight / divisor)).backward()
+        self._tally.loss += loss.detach()
+        self._tally.tokens += len(target.values) + len(own)
 
     def _next_batch(self) -> Array:
         epoch, position = divmod(self.schedule.updates, self._updates_per_epoch)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.ragged import Array, Ragged, offsets_of
-from mtlab.core.store import Parts
+from mtlab.core.store import Parts, checked_words
 from mtlab.core.vocab import Vocab, split_tokens
 from mtlab.neural.model import N_MARKS, UNK
 from mtlab.text.subwords import WORD_START, Pieces, learn_pieces
@@ -84,7 +84,7 @@ class Units:
     @staticmethod
     def from_parts(parts: Parts, side: str) -> "Units":
         model = parts.get(f"{side}_pieces")
-        vocab = Vocab(map(str, parts[f"{side}_words"]))
+        vocab = Vocab(checked_words(parts[f"{side}_words"]))
         return Units(vocab, None if model is None else Pieces(model.tobytes()))
 
     def _spellings(self, words: Vocab) -> Ragged:

@@ -13,7 +13,7 @@ from mtlab.report.units import printable
 
 COLOURS = (
     *("#2f6fd0", "#e07b1a", "#2a9d62", "#d1453b", "#9467bd", "#a0714f", "#d85fb0"),
-    *("#7f8894", "#a3a626", "#17a9be"),
+    *("#7f8894", "#a3a626", "#17a9be", "#e6b422", "#5b52d6", "#f08a7a", "#6fc28b"),
 )
 _MARKERS = "osD^vPX"
 _INK = "#010203"  # stands for `currentColor`, which matplotlib does not know
@@ -66,7 +66,7 @@ def line_chart(
         n_columns = max(1, min(4, 56 // (max(map(len, labels)) + 5)))
         axes.figure.legend(lines, labels, loc="outside lower center", ncols=n_columns, fontsize=8)
 
-    return _svg(draw, 2.9 + 0.05 * len(series), titles)
+    return _svg(draw, 2.8 + 0.09 * len(series), titles)
 
 
 def interval_chart(series: Sequence[Series]) -> str:

@@ -3,9 +3,11 @@
 import base64
 import hashlib
 import importlib.metadata
+import os
 import platform
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import resources
 from itertools import groupby
 from typing import Any
@@ -44,7 +46,9 @@ def write_report(
     if train is not None:
         texts = read_parallel(*(stream(side, encoding, "the training text") for side in train))
         training = Split(*(text.lines for text in texts))
-    findings = Findings(evaluation, source=lines, training=training, setup=setup or {})
+    findings = Findings(
+        _without_folder(evaluation), source=lines, training=training, setup=setup or {}
+    )
     write_lines(path, [render_report(findings)])
 
 
@@ -76,6 +80,17 @@ def render_report(findings: Findings) -> str:
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _without_folder(evaluation: Evaluation) -> Evaluation:
+    """Systems that are named for their files lose the folder that they share."""
+    folders = {system.name[: system.name.rfind(os.sep) + 1] for system in evaluation.systems}
+    start = len(folders.pop()) if len(folders) == 1 else 0
+    systems = [
+        replace(s, name=s.name[start:], p_values={n[start:]: p for n, p in s.p_values.items()})
+        for s in evaluation.systems
+    ]
+    return replace(evaluation, systems=systems)
 
 
 def _ngram_rows(evaluation: Evaluation, known: Counter[str] | None) -> Iterator[list[str]]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mtlab.core.store import Parts
+from mtlab.core.store import Parts, checked_words
 from mtlab.text.scripts import sample_of
 from mtlab.text.tokenizers import detokenize, tokenize
 
@@ -75,8 +75,9 @@ class Style:
 
     @staticmethod
     def from_parts(parts: Parts) -> "Style":
+        checked_words([parts["language"] or "", *parts["typography"].values()])
         return Style(
-            parts["language"],
+            parts["language"] or None,
             {form.lower(): form for form in parts["usual_forms"]},
             frozenset(parts["lower_words"]),
             bool(parts["capitalizes"]),

@@ -1,0 +1,121 @@
+"""The neural systems beside JoeyNMT's GRU model with Bahdanau attention.
+
+JoeyNMT is `joeynmt` on PATH, and its configuration is DATA/joeynmt-tanaka.yaml.
+"""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+
+from measure import FLAGS, MTLAB, have, lines, main, run, side_by_side, write
+
+TANAKA = "--pair ja-en --pretokenized"
+# JoeyNMT's sizes and batch. Both keep the words that occur twice or more.
+LIKE_JOEY = "--emb-size 256 --batch-size 128 --vocabulary words"
+
+
+def joey_config(data, **changes):
+    text = (
+        (data / "joeynmt-tanaka.yaml")
+        .read_text()
+        .replace(" tanaka-small/", f" {data}/tanaka-small/")
+    )
+    for name, value in changes.items():
+        text = re.sub(rf"\b{name}: \d+", f"{name}: {value}", text)
+    Path("joey.yaml").write_text(text)
+    return "joey.yaml"
+
+
+def joey_log(pattern):
+    """The seconds since its first epoch began, and the number in each matching line."""
+    log = lines("joeynmt-run/train.log")
+
+    def moment(line):
+        return datetime.strptime(line[:23], "%Y-%m-%d %H:%M:%S,%f")
+
+    started = moment(next(line for line in log if "EPOCH 1" in line))
+    matches = ((line, re.search(pattern, line)) for line in log)
+    return [((moment(line) - started).total_seconds(), float(m[1])) for line, m in matches if m]
+
+
+def curve(folder):
+    return json.loads(Path(folder, "mtlab.json").read_text())["facts"]["curve"]
+
+
+def train(corpus, flags):
+    cost = run(f"{MTLAB} train-nmt {corpus} {flags} -o model --force {FLAGS}")
+    return cost, curve("model")
+
+
+def test_bleu(corpus, source, target):
+    run(f"{MTLAB} translate model -i {corpus}/test.{source} -o output {FLAGS}")
+    run(f"{MTLAB} bleu -r {corpus}/test.{target} output --json > scores")
+    return json.loads(Path("scores").read_text())["systems"][0]["bleu"]
+
+
+def warm_up(data):
+    run(f"{MTLAB} train-nmt controlled -o model --max-minutes 0.01 {FLAGS}")
+
+
+def training(data):
+    """Target tokens a second, with sentence ends and without dev checks, after warming up."""
+    for size in (256, 512):
+        if have("joeynmt"):
+            config = joey_config(data, hidden_size=size, logging_freq="25, updates: 100")
+            run(f"joeynmt train {config} --skip-test")
+            rates = [rate for _, rate in joey_log(r"Tokens per Sec: +(\d+)")][1:]
+            print(f"hidden {size}, JoeyNMT: {len(rates) / sum(1 / rate for rate in rates):,.0f}")
+        for precision in ("fp32", "bf16"):
+            flags = f"{TANAKA} {LIKE_JOEY} --hidden-size {size} --precision {precision}"
+            rates = [
+                c["tokens_per_second"]
+                for c in train(data / "tanaka-small", f"{flags} --max-minutes 0.6")[1]
+            ][1:]
+            print(
+                f"hidden {size}, {precision}: {len(rates) / sum(1 / rate for rate in rates):,.0f}"
+            )
+
+
+def race(data):
+    """JoeyNMT's whole run against ours with default settings, and then both translating."""
+    if have("joeynmt"):
+        run(f"joeynmt train {joey_config(data)} --skip-test")
+        train(data / "tanaka-small", f"{TANAKA} {LIKE_JOEY} --hidden-size 256")
+        report_race(data)
+
+
+def report_race(data):
+    seconds, best = max(joey_log(r"\(greedy\): bleu: +([\d.]+)"), key=lambda point: point[1])
+    ours = next((c["seconds"] for c in curve("model") if c["dev_bleu"] >= best), float("inf"))
+    print(f"greedy dev BLEU {best}: JoeyNMT after {seconds:.0f} s, mtlab after {ours:.0f} s")
+    write("1", lines(data / "tanaka-small/test.ja")[:1])
+    write("500", lines(data / "tanaka-small/test.ja"))
+    write("5000", lines(data / "tanaka-small/train.ja")[:5000])
+    for name in ("1", "500", "5000"):
+        commands = (
+            f"joeynmt translate joey.yaml < {name}",
+            f"{MTLAB} translate model -i {name} {FLAGS}",
+        )
+        theirs, ours = side_by_side(commands, 3)
+        print(f"beam 5, {name} lines: JoeyNMT {theirs}; mtlab {ours}")
+
+
+def tanaka(data):
+    cost = run(f"{MTLAB} compare {data}/tanaka-small {TANAKA} -o run {FLAGS} > table")
+    print(cost, *lines("table")[:11], sep="\n")
+
+
+def multi30k(data):
+    cost, _ = train(data / "multi30k", "--pair de-en")
+    print(f"BLEU {test_bleu(data / 'multi30k', 'de', 'en'):.1f}; {cost}")
+
+
+def kftt(data):
+    cost, checks = train(data / "kftt", "--pair ja-en --max-minutes 10")
+    bleu = test_bleu(data / "kftt", "ja", "en")
+    print(f"BLEU {bleu:.1f} after {checks[-1]['epochs']:.2f} epochs; {cost}")
+
+
+if __name__ == "__main__":
+    main(__doc__, [training, race, tanaka, multi30k, kftt], warm_up)
