@@ -191,6 +191,7 @@ def test_what_is_ambiguous_names_its_flag(imports, files, message, flags):
         ({"a.jsonl": '{"ja": "猫", "en": "cat"}\n{"ja"\n'}, "line 2"),
         ({"a.ja": JA, "a.en": EN[1:]}, "6 lines"),
         ({"a.ja": JA}, "one column"),
+        ({"a.csv": ["猫", "犬", "1,000円"]}, "one column"),
         ({"a.csv": ""}, "no usable"),
         ({"a.xlsx": "no zip"}, "not a readable"),
         ({"a.tmx": tmx("lang", "de", "en")}, "no text in ja"),

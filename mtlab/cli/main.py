@@ -11,6 +11,7 @@ import click
 
 from mtlab import __version__
 from mtlab.cli.interrupts import INTERRUPTED, leave_promptly_on_interrupt
+from mtlab.core.errors import is_interrupt
 
 _COMMANDS = {
     "compare": "Train, translate and score several systems on one corpus.",
@@ -51,7 +52,9 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemError) as error:
+            if not is_interrupt(error):
+                raise
             click.echo("\nInterrupted.", err=True)
             ctx.exit(INTERRUPTED)
 

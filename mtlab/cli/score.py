@@ -1,6 +1,6 @@
 import click
 
-from mtlab.cli.common import PATH, common, emit_as_ready
+from mtlab.cli.common import PATH, common, emit
 from mtlab.cli.corpus_options import device_option, ensemble_option
 
 
@@ -23,9 +23,8 @@ def command(
 ) -> None:
     """Prints the natural logarithm of each TARGET line's probability, given its SOURCE line."""
     from mtlab.experiment.model import load
-    from mtlab.text.files import in_step, refuse_overwriting, stream
+    from mtlab.text.files import read_parallel, refuse_overwriting, stream
 
     refuse_overwriting(output, source, target, model, *ensemble)
-    scorer = load(model, device, ensemble)
-    blocks = in_step(stream(source, encoding), stream(target, encoding))
-    emit_as_ready((map("{:.4f}".format, scorer.score(*block)) for block in blocks), output)
+    texts = read_parallel(stream(source, encoding), stream(target, encoding))
+    emit(map("{:.4f}".format, load(model, device, ensemble).score(*texts)), output)

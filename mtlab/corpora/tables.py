@@ -112,9 +112,8 @@ def _evenness(lines: Sequence[str], separator: str) -> float:
         widths = [len(cells) for cells in _reader(head, separator)]
     except csv.Error:
         return 0.0
-    return max(Counter(width for width in widths if width > 1).values(), default=0) / len(
-        widths or [0]
-    )
+    usual = max(Counter(width for width in widths if width > 1).values(), default=0)
+    return usual / len(widths) if 2 * usual >= len(widths) > 0 else 0.0  # or it is punctuation
 
 
 def _is_quoted(lines: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mtlab import __version__
 from mtlab.core import clock, progress, store
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, is_interrupt
 from mtlab.experiment.model import load
 from mtlab.experiment.systems import SYSTEMS
 from mtlab.experiment.training import Order, ensure_trained
@@ -61,6 +61,8 @@ def run_trial(corpus: Corpus, folder: Path, plans: Mapping[str, Plan], budget: B
             tested = _tested(folder / name, corpus, plan.options.get("device", "auto"))
             trial.outputs[name], trial.records[name] = tested
         except Exception as error:
+            if is_interrupt(error):
+                raise
             trial.failures[name] = str(error) if isinstance(error, MtlabError) else repr(error)
             progress.note(f"{name} failed: {trial.failures[name]}")
     return trial
