@@ -5,10 +5,13 @@ JoeyNMT is `joeynmt` on PATH, and its configuration is DATA/joeynmt-tanaka.yaml.
 
 import json
 import re
+import statistics
+import timeit
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-from measure import FLAGS, MTLAB, have, lines, main, run, side_by_side, write
+from measure import FLAGS, MTLAB, THREADS, have, lines, main, run, side_by_side, write
 
 TANAKA = "--pair ja-en --pretokenized"
 # JoeyNMT's sizes and batch. Both keep the words that occur twice or more.
@@ -58,23 +61,45 @@ def warm_up(data):
     run(f"{MTLAB} train-nmt controlled -o model --max-minutes 0.01 {FLAGS}")
 
 
+def mean_rate(rates):
+    """Over equal stretches of work, without the first, which warms up."""
+    return statistics.harmonic_mean(rates[1:])
+
+
+def share_of_product_rate(data, size, precision, tokens_per_second):
+    """The network's own arithmetic, without padding, against one large matrix product."""
+    import torch
+
+    from mtlab.neural.products import product
+
+    words = [" ".join(lines(data / f"tanaka-small/train.{c}")).split() for c in ("ja", "en")]
+    n_pairs, embedding = len(lines(data / "tanaka-small/train.ja")), 256
+    vocabulary = sum(count > 1 for count in Counter(words[1]).values())
+    encoder = 6 * size * (embedding + size) + 2 * size * size
+    decoder = 3 * size * (embedding + 3 * size) + size * size
+    output = embedding * (2 * (3 * size + embedding) + vocabulary)
+    source_share = (len(words[0]) + n_pairs) / (len(words[1]) + n_pairs)
+    flops = 6 * (encoder * source_share + decoder + output)  # forwards, and twice that back
+    torch.set_num_threads(THREADS)
+    matrix = torch.randn(2048, 2048).to(torch.float32 if precision == "fp32" else torch.bfloat16)
+    best = 2 * 2048**3 / min(timeit.repeat(lambda: product(matrix, matrix), number=1, repeat=20))
+    return f"{flops * tokens_per_second / best:.0%} of {best / 1e9:.0f} GFLOP/s"
+
+
 def training(data):
-    """Target tokens a second, with sentence ends and without dev checks, after warming up."""
+    """Target tokens a second, with sentence ends and without dev checks."""
     for size in (256, 512):
         if have("joeynmt"):
-            config = joey_config(data, hidden_size=size, logging_freq="25, updates: 100")
+            config = joey_config(data, hidden_size=size, logging_freq="23, updates: 92")
             run(f"joeynmt train {config} --skip-test")
-            rates = [rate for _, rate in joey_log(r"Tokens per Sec: +(\d+)")][1:]
-            print(f"hidden {size}, JoeyNMT: {len(rates) / sum(1 / rate for rate in rates):,.0f}")
+            rate = mean_rate([rate for _, rate in joey_log(r"Tokens per Sec: +(\d+)")])
+            print(f"hidden {size}, JoeyNMT: {rate:,.0f}")
         for precision in ("fp32", "bf16"):
             flags = f"{TANAKA} {LIKE_JOEY} --hidden-size {size} --precision {precision}"
-            rates = [
-                c["tokens_per_second"]
-                for c in train(data / "tanaka-small", f"{flags} --max-minutes 0.6")[1]
-            ][1:]
-            print(
-                f"hidden {size}, {precision}: {len(rates) / sum(1 / rate for rate in rates):,.0f}"
-            )
+            _, checks = train(data / "tanaka-small", f"{flags} --max-minutes 0.6")
+            rate = mean_rate([check["tokens_per_second"] for check in checks])
+            share = share_of_product_rate(data, size, precision, rate)
+            print(f"hidden {size}, {precision}: {rate:,.0f}, {share}")
 
 
 def race(data):

@@ -17,8 +17,8 @@ from .experiment.compare import compare as compare
 from .experiment.config import read_config as read_config
 from .experiment.model import Model as Model
 from .experiment.model import load as load
-from .experiment.model import load_run as load_run
-from .experiment.reproductions import reproduce as reproduce
+from .experiment.reproductions.api import reproduce as reproduce
+from .experiment.runs import load_run as load_run
 from .experiment.statistical import export as export
 from .experiment.statistical import look_up as look_up
 from .experiment.training import train as train

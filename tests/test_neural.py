@@ -246,6 +246,7 @@ def test_subwords_spell_any_word_of_known_characters(tokenized_pairs):
     spelt = [[word for word, _ in units.words_of(row.tolist())] for row in ids.rows()]
     assert spelt == [new[0].split(" "), new[1].split(" "), ["the", None]]
     assert word_at.row(0).tolist()[:3] == [0, 1, 1]
+    assert units.encode(["k" * 5000]).ids.values.tolist() == [UNK]
 
 
 def test_an_epoch_holds_every_pair_once():

@@ -12,7 +12,7 @@ import pytest
 import mtlab
 from mtlab.core import store
 from mtlab.core.progress import Task
-from mtlab.neural import trainer
+from mtlab.neural import learner
 
 TINY = {"emb_size": 16, "hidden_size": 16, "batch_size": 100, "epochs": 2, "device": "cpu"}
 TINY |= {"learning_rate": 0.03}  # enough for the last weights to be the best
@@ -96,7 +96,7 @@ def test_a_full_disk_loses_only_the_last_stretch(finished, train, cli, monkeypat
 
 
 def test_the_clock_ends_a_run_and_the_log_holds_its_curve(train):
-    train("--epochs", 10**6, "--max-minutes", 0.01, "-o", "brief")
+    assert "time allowed" in train("--epochs", 10**6, "--max-minutes", 0.01, "-o", "brief").stderr
     header, *rows = (line.split("\t") for line in Path("brief/curve.tsv").read_text().splitlines())
     assert {"updates", "tokens_per_second", "loss", "dev_bleu"} < set(header)
     assert int(rows[-1][0]) == mtlab.load("brief").facts["curve"][-1]["updates"] < 10**4
@@ -106,7 +106,7 @@ def test_failures_end_with_advice(train, monkeypatch):
     assert "--learning-rate" in train("--learning-rate", 1e4, "-o", "a", fails=True).stderr
     assert "GB of memory" in train("--hidden-size", 500_000, "-o", "b", fails=True).stderr
     assert "--device auto" in train("--device", "cuda:99", "-o", "c", fails=True).stderr
-    monkeypatch.setattr(trainer, "padded", lambda *_: trainer.torch.empty(1 << 60))
+    monkeypatch.setattr(learner, "padded", lambda *_: learner.torch.empty(1 << 60))
     assert "Lower --batch-size" in train("-o", "d", fails=True).stderr
     assert not any(Path(name).exists() for name in "abcd")
 
@@ -125,7 +125,7 @@ def test_two_processes_and_pieces_of_batches_make_the_same_updates(
 ):
     # 820 pairs in batches of 91 leave a last batch of one, so one process gets none of it.
     exact = "--dropout", 0, "--precision", "fp32", "--batch-size", 91, "--epochs", 1
-    monkeypatch.setattr(trainer, "_ACTIVATIONS_AT_ONCE", 50_000)
+    monkeypatch.setattr(learner, "_ACTIVATIONS_AT_ONCE", 50_000)
     train(*exact, "-o", "alone")
     launcher = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2
     loopback = (

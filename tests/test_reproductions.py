@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import mtlab
-from mtlab.experiment import reproductions
+from mtlab.experiment.reproductions import greenstein_penner, och_ney
 
 
 @pytest.fixture(autouse=True)
@@ -21,9 +21,9 @@ def stand_ins(write, tokenized_pairs, tmp_path, monkeypatch):
                 write(f"{name}/{split}.{language}", part)
     ends = zip(*(lines[10:20] for lines in tokenized_pairs), strict=True)
     write("hansards/test.gold", [f"{ja.count(' ')}-{en.count(' ')}" for ja, en in ends])
-    monkeypatch.setattr(reproductions, "HIDDEN_SIZES", (4,))
-    monkeypatch.setattr(reproductions, "FULL_SIZE", {"emb_size": 8, "hidden_size": 8})
-    monkeypatch.setattr(reproductions, "_OCH_NEY_SIZES", (50, 8000, 128_000))
+    monkeypatch.setattr(greenstein_penner, "HIDDEN_SIZES", (4,))
+    monkeypatch.setattr(greenstein_penner, "FULL_SIZE", {"emb_size": 8, "hidden_size": 8})
+    monkeypatch.setattr(och_ney, "SIZES", (50, 8000, 128_000))
 
 
 @pytest.mark.parametrize(

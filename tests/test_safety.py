@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import mtlab
 from mtlab.core import store
 from mtlab.core.claims import claimed, work_folder
-from mtlab.experiment.compare import claimed_run
+from mtlab.experiment.runs import claimed_run
 
 SAVED = Path(__file__).with_name("saved")
 MODELS = ["1/word", "1/phrase", "1/encdec", "2/rnnsearch", "1/aligner"]
@@ -144,6 +144,16 @@ def test_no_command_overwrites_an_input(cli, write, copy_of):
     ]:
         assert "also an input" in cli(*command, fails=True).stderr
     assert "did not make" in cli("train-word", "controlled", "-o", text, fails=True).stderr
+
+
+def test_a_strangers_run_cannot_write_outside_itself(cli, write):
+    victim = write("victim", "mine")
+    with claimed_run(Path("run")):
+        Path("run/report.html").symlink_to(victim)
+    assert "symbolic link" in cli("compare", "-o", "run", fails=True).stderr
+    earlier = write("run/phrase/test.hyp", ["a"])
+    assert "also an input" in cli("compare", "-o", "run", "--outside", earlier, fails=True).stderr
+    assert victim.read_text() == "mine"
 
 
 def test_a_second_writer_is_refused(cli):

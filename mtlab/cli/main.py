@@ -1,5 +1,6 @@
 """The `mtlab` command. Each subcommand's module is imported only when it runs."""
 
+import gc
 import importlib
 import inspect
 import io
@@ -74,4 +75,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     leave_promptly_on_interrupt()
-    mtlab(prog_name="mtlab")
+    # torch and numba make a million objects that live to the end. Do not keep searching them.
+    gc.set_threshold(100_000)
+    try:
+        mtlab(prog_name="mtlab")
+    finally:
+        gc.freeze()

@@ -16,7 +16,7 @@ def command(
     name: str, output: str | None, max_minutes: float | None, device: str, seed: int
 ) -> None:
     """Each takes some minutes on a laptop, and fetches its corpus from the catalogue."""
-    from mtlab.experiment.reproductions import reproduce
+    from mtlab.experiment.reproductions.api import reproduce
     from mtlab.report.terminal import plain, table_of
 
     result = reproduce(name, output, max_minutes=max_minutes, device=device, seed=seed)

@@ -33,7 +33,7 @@ Writer = Callable[[list[str], int], Iterable[str]]
 @common
 def command(model: str, source: str, output: str | None, encoding: str, **flags: Any) -> None:
     """MODEL is a model folder, a moses.ini, or a comparison's folder to see all its systems."""
-    from mtlab.experiment.model import is_run
+    from mtlab.experiment.runs import is_run
     from mtlab.text.files import read_blocks, refuse_overwriting
 
     refuse_overwriting(output, source, model, *flags["ensemble"])
@@ -52,7 +52,7 @@ def command(model: str, source: str, output: str | None, encoding: str, **flags:
 
 
 def _side_by_side(run: str, flags: dict[str, Any]) -> Writer:
-    from mtlab.experiment.model import load_run
+    from mtlab.experiment.runs import load_run
     from mtlab.report.translations import side_by_side
 
     for name in filter(flags.get, ("nbest", "explain", "json", "ensemble")):

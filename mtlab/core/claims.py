@@ -16,6 +16,12 @@ def work_folder(output: Path) -> Path:
     return output.with_name(f".{output.name}.work")
 
 
+def refuse_link(path: Path) -> None:
+    """For names that mtlab chose itself: a stranger's folder could point them anywhere."""
+    if path.is_symlink():
+        raise MtlabError(f"{path} is a symbolic link, and mtlab would write through it. Remove it.")
+
+
 @contextmanager
 def claimed(output: Path) -> Iterator[Path]:
     """Yields the work folder, which is deleted on success and otherwise left for the next try."""
@@ -36,6 +42,7 @@ def locked(place: Path, output: Path) -> Iterator[bool]:
     """Hold a lock that the system frees even after a kill. Yields whether it is newly taken."""
     import filelock  # slow to import, and only writers need it
 
+    refuse_link(place)
     place.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(place / _LOCK, blocking=False, is_singleton=True)
     try:

@@ -115,6 +115,7 @@ def save(
             if folder.exists():
                 folder.rename(old)
             new.rename(folder)
+            shutil.rmtree(old, ignore_errors=True)
         finally:
             shutil.rmtree(new, ignore_errors=True)
 
@@ -214,7 +215,8 @@ def _write_arrays(node: Any, folder: Path, names: tuple[str, ...]) -> Any:
 
 def _own_files(folder: Path) -> list[Path]:
     manifest = read_manifest(folder)
-    names = {MANIFEST, _CONTENTS, *map(str, manifest.facts.get("files", ()) if manifest else ())}
+    with checking(folder):
+        names = {MANIFEST, _CONTENTS, *(manifest.facts.get("files", ()) if manifest else ())}
     return [file for file in folder.iterdir() if file.suffix == ".npy" or file.name in names]
 
 

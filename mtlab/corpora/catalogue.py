@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     about: str
     credit: str
     licence: str
-    layout: str  # the function in `downloads` that makes a corpus folder of the files
+    layout: str  # the function in `layouts` that makes a corpus folder of the files
     downloads: list[Download]
     is_tokenized: bool = False
     text_sha256: str | None = None  # of the folder's files in the order of their names

@@ -31,10 +31,12 @@ def pairs_in(rows: Sequence[Row], name: str, request: Request) -> list[Pair]:
             )
         is_title = start <= _ROWS_ABOVE_A_HEADER
         header = (start if is_title else 0) - (not request.header)
-    body = rows[header + 1 :]
+        if start and is_title:
+            progress.note(f"{name}: took what stands above line {rows[start].line} as a title.")
+    labels = rows[header].cells if header >= 0 else []
+    body = [row for row in rows[header + 1 :] if row.cells != labels]  # joined files repeat them
     if not body:
         return []
-    labels = rows[header].cells if header >= 0 else []
     for row in (row for row in body if len(row.cells) == 1):
         raise MtlabError(
             f"{name}, line {row.line}: found no separator between source and target. "

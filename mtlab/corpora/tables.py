@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from mtlab.text.files import PathLike, Text
 
 _SEPARATORS = ("\t", ";", ",", "|")
 _ROWS_TO_JUDGE = 200
+_MOST_COLUMNS = 256
 _MAX_UNPACKED_BYTES = 2 << 30
 _QUOTED_CELL = re.compile(r'(?:^|(?<=\t))"((?:[^"]|"")*+)"(?=\t|$)', re.MULTILINE)
 
@@ -70,11 +71,15 @@ def sheets(path: PathLike) -> dict[str, list[Row]]:
     import openpyxl
     from openpyxl.utils.escape import unescape
 
-    def rows(sheet: Any) -> Iterator[Row]:
+    def rows(sheet: Any) -> list[Row]:
         sheet.reset_dimensions()  # some writers record a wrong size
-        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            if any(value is not None for value in values):
-                yield Row(number, [*(unescape(_cell(value)) for value in values), ""])
+        found = [
+            Row(number, [unescape(_cell(value)) for value in values[:_MOST_COLUMNS]])
+            for number, values in enumerate(sheet.iter_rows(values_only=True), 1)
+            if any(value is not None for value in values)
+        ]
+        width = max((len(row.cells) for row in found), default=0)
+        return [Row(line, cells + [""] * (width - len(cells))) for line, cells in found]
 
     try:
         with zipfile.ZipFile(path) as archive:
@@ -82,7 +87,7 @@ def sheets(path: PathLike) -> dict[str, list[Row]]:
                 raise MtlabError(f"{path} unpacks to more than the limit of 2 GB. Save it as TSV.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(str(path), read_only=True, data_only=True)
-            found = {sheet.title: list(rows(sheet)) for sheet in book.worksheets}
+            found = {sheet.title: rows(sheet) for sheet in book.worksheets}
             book.close()
     except (zipfile.BadZipFile, ValueError, KeyError, TypeError, SyntaxError) as error:
         raise MtlabError(f"{path} is not a readable xlsx workbook ({error}).") from None

@@ -1,24 +1,32 @@
 """Train, translate and score several systems on one corpus."""
 
 import json
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mtlab.core import store
-from mtlab.core.claims import locked
 from mtlab.core.errors import MtlabError
 from mtlab.core.threads import thread_count
 from mtlab.corpora.opening import open_corpus
-from mtlab.experiment.model import is_run
+from mtlab.experiment.runs import claimed_run
 from mtlab.experiment.systems import SYSTEMS, system_named
 from mtlab.experiment.trials import Budget, Plan, Trial, run_trial
 from mtlab.metrics.evaluate import Evaluation, evaluate
 from mtlab.report.comparison import Comparison, Findings
 from mtlab.text.corpus import Corpus
-from mtlab.text.files import PathLike, Text, TextSource, read_parallel, stream, write_lines
+from mtlab.text.files import (
+    PathLike,
+    Text,
+    TextSource,
+    read_parallel,
+    refuse_overwriting,
+    stream,
+    write_lines,
+)
+
+_MAIN = "."  # the folder of the trial on the whole corpus with the first seed
 
 
 def compare(
@@ -44,68 +52,60 @@ def compare(
     in the result, and the others go on.
     """
     corpus = corpus if isinstance(corpus, Corpus) else open_corpus(corpus)
-    run, seeds = (
-        Path(output or Path("runs", f"{corpus.name}.{corpus.pair}")),
-        list(dict.fromkeys(seeds)),
-    )
-    own = {
-        name: (settings or {}).get(name, {}) for name in (SYSTEMS if systems is None else systems)
-    }
-    given = _outside(outside or {}, corpus, list(own))
+    run = Path(output or Path("runs", f"{corpus.name}.{corpus.pair}"))
+    names = list(SYSTEMS if systems is None else systems)
+    seeds = list(dict.fromkeys(seeds))
+    if not seeds or not all(0 <= seed < 1 << 32 for seed in seeds):
+        raise MtlabError("Give one or more seeds, each from 0 to 4294967295.")
+    given = _outside(outside or {}, corpus, [run / name for name in names])
     neural = {"device": device, "max_minutes": max_minutes}
-    plans = {
-        seed: {n: _plan(n, options, seed, neural) for n, options in own.items()} for seed in seeds
-    }
-    variants = {f"size.{size}": (corpus.sample(size, seeds[0]), seeds[0]) for size in sorted(sizes)}
-    variants |= {f"seed.{seed}": (corpus, seed) for seed in seeds[1:]}
-    n_neural = sum(plan.is_neural for plan in plans[seeds[0]].values())
-    budget = Budget(max_minutes, n_neural * (1 + len(variants)))
 
+    def plans(seed: int) -> dict[str, Plan]:
+        return {name: _plan(name, (settings or {}).get(name, {}), seed, neural) for name in names}
+
+    # Smaller samples go first: the time that they leave over passes to the larger ones.
+    first = seeds[0]
+    jobs = {f"size.{size}": (corpus.sample(size, first), plans(first)) for size in sorted(sizes)}
+    jobs |= {f"seed.{seed}": (corpus, plans(seed)) for seed in seeds[1:]}
+    jobs[_MAIN] = corpus, plans(first)
+    n_neural = sum(plan.is_neural for _, own in jobs.values() for plan in own.values())
+    budget = Budget(max_minutes, n_neural)
     with claimed_run(run):
-        # Smaller samples go first: time that they leave over passes to the larger ones.
-        others = {
-            name: _trial(sample, run / name, plans[seed], budget)
-            for name, (sample, seed) in variants.items()
-        }
-        main = _trial(corpus, run, plans[seeds[0]], budget)
-        outputs = {name: main.outputs[name] for name in own if name in main.outputs} | given
-        if not outputs:
-            raise MtlabError("No system finished.")
-        scores = {name: _scores(trial, corpus) for name, trial in others.items()}
-        full = _scores(main, corpus)
-        failures = main.failures | {
-            f"{system} at {name}": why
-            for name, t in others.items()
-            for system, why in t.failures.items()
-        }
-        findings = Findings(
-            _evaluated(outputs, corpus, seeds[0]),
-            f"{corpus.name}, {corpus.pair}",
-            corpus.test.source,
-            corpus.train,
-            (corpus.source_language, corpus.target_language),
-            [
-                *filter(None, [corpus.caveat]),
-                *(f"{n} failed: {why}" for n, why in failures.items()),
-            ],
-            {name: main.records[name] for name in outputs if name in main.records},
-            {size: scores[f"size.{size}"] for size in sorted(sizes)}
-            | {len(corpus.train.source): full},
-            {seed: scores.get(f"seed.{seed}", full) for seed in seeds},
-            {"command": command or "mtlab.compare", "seeds": seeds, "threads": thread_count()},
-        )
-        return _written(Comparison(corpus, findings, failures, run / "report.html"), run)
+        trials = {name: run_trial(*job, run / name, budget) for name, job in jobs.items()}
+        setup = {"command": command or "mtlab.compare", "seeds": seeds, "threads": thread_count()}
+        findings = _findings(corpus, trials, given, setup)
+        return _written(Comparison(corpus, findings, _failures(trials), run / "report.html"), run)
 
 
-@contextmanager
-def claimed_run(run: Path) -> Iterator[None]:
-    held = [path for path in run.iterdir() if path.name[0] != "."] if run.is_dir() else [run]
-    if run.exists() and held and not is_run(run):
-        raise MtlabError(f"{run} exists and is not a comparison. Choose another output with -o.")
-    with locked(run / ".steps", run):
-        if not is_run(run):
-            store.write_manifest(run, store.Manifest(store.RUN, "", {"systems": []}))
-        yield
+def _findings(
+    corpus: Corpus, trials: dict[str, Trial], outside: dict[str, list[str]], setup: dict[str, Any]
+) -> Findings:
+    main, seeds = trials[_MAIN], setup["seeds"]
+    if not (main.outputs or outside):
+        raise MtlabError("No system finished.")
+    scores = {name: _scores(trial, corpus) for name, trial in trials.items()}
+    failed = [f"{name} failed: {why}" for name, why in _failures(trials).items()]
+    sized = (name for name in trials if not name.startswith("seed."))
+    return Findings(
+        _evaluated(main.outputs | outside, corpus, seeds[0]),
+        title=f"{corpus.name}, {corpus.pair}",
+        source=corpus.test.source,
+        training=corpus.train,
+        languages=(corpus.source_language, corpus.target_language),
+        notes=list(filter(None, [corpus.caveat, *failed])),
+        records=main.records,
+        bleu_by_size={trials[name].n_pairs: scores[name] for name in sized},
+        bleu_by_seed={seed: scores.get(f"seed.{seed}", scores[_MAIN]) for seed in seeds},
+        setup=setup,
+    )
+
+
+def _failures(trials: dict[str, Trial]) -> dict[str, str]:
+    return {
+        system if name == _MAIN else f"{system} at {name}": why
+        for name, trial in trials.items()
+        for system, why in trial.failures.items()
+    }
 
 
 def _plan(name: str, options: Mapping[str, Any], seed: int, neural: Mapping[str, Any]) -> Plan:
@@ -120,23 +120,19 @@ def _plan(name: str, options: Mapping[str, Any], seed: int, neural: Mapping[str,
 
 
 def _outside(
-    texts: Mapping[str, TextSource], corpus: Corpus, taken: list[str]
+    texts: Mapping[str, TextSource], corpus: Corpus, taken: list[Path]
 ) -> dict[str, list[str]]:
-    for name in texts.keys() & taken:
-        raise MtlabError(f"Two systems are named {name}. Give the outside one another name.")
+    """`taken` are the folders of the systems to train."""
+    for folder in taken:
+        if folder.name in texts:
+            raise MtlabError(f"Two systems are named {folder.name}. Rename the outside one.")
+        files = (text for text in texts.values() if isinstance(text, str | os.PathLike))
+        refuse_overwriting(folder / "test.hyp", *files)
     test = Text("the test set", corpus.test.target)
     return {
         name: read_parallel(stream(text, corpus.encoding, name), stream(test))[0].lines
         for name, text in texts.items()
     }
-
-
-def _trial(corpus: Corpus, folder: Path, plans: Mapping[str, Plan], budget: Budget) -> Trial:
-    with claimed_run(folder):
-        trial = run_trial(corpus, folder, plans, budget)
-        names = [name for name in plans if name in trial.outputs]
-        store.write_manifest(folder, store.Manifest(store.RUN, "", {"systems": names}))
-    return trial
 
 
 def _evaluated(outputs: Mapping[str, list[str]], corpus: Corpus, seed: int) -> Evaluation:

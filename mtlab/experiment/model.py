@@ -19,7 +19,7 @@ from mtlab.text.files import PathLike, TextSource, read_parallel, read_text, str
 from mtlab.text.style import Style
 
 MAX_PIECE_TOKENS = 100
-MAX_SCORED_TOKENS = 1000
+MAX_SCORED_TOKENS = 400
 _GOOD_CUTS = ({".", "!", "?", "。"}, {",", ";", ":", "、"})
 
 
@@ -117,19 +117,6 @@ def load(folder: PathLike, device: str = "auto", ensemble: Sequence[PathLike] = 
     with store.checking(Path(folder)):
         source, target = (Style.from_parts(parts[f"{side}_style"]) for side in ("source", "target"))
         return Model(family.load(parts, device), source, target, manifest.facts)
-
-
-def is_run(folder: PathLike) -> bool:
-    manifest = store.read_manifest(Path(folder))
-    return manifest is not None and manifest.kind == store.RUN
-
-
-def load_run(folder: PathLike, device: str = "auto") -> dict[str, Model]:
-    """The models of a finished comparison, by name."""
-    manifest = store.read_manifest(Path(folder))
-    if manifest is None or not manifest.facts.get("systems"):
-        raise MtlabError(f"{folder} holds no finished comparison. Run mtlab compare first.")
-    return {name: load(Path(folder, Path(name).name), device) for name in manifest.facts["systems"]}
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:

@@ -33,7 +33,7 @@ def train(system: str, bench: Workbench, settings: NeuralSettings, attempt: Atte
         with store.checking(attempt.checkpoint):
             trainer.restore(saved)
         progress.note(f"Going on from update {trainer.schedule.updates:,}.")
-    earlier_seconds = trainer.schedule.curve[-1].seconds if trainer.schedule.curve else 0.0
+    earlier_seconds = trainer.schedule.seconds
 
     def save(parts: store.Parts) -> None:
         if Team.current().leads:
@@ -54,6 +54,9 @@ def train(system: str, bench: Workbench, settings: NeuralSettings, attempt: Atte
     except KeyboardInterrupt:
         attempt.keep(best())
         raise
+    epochs = trainer.schedule.curve[-1].epochs
+    if trainer.schedule.share == 1 and epochs < regime.epochs:
+        progress.note(f"The time allowed {epochs:.3g} of {system}'s {regime.epochs} epochs.")
     return best()
 
 

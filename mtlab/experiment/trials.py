@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from mtlab import __version__
 from mtlab.core import clock, progress, store
+from mtlab.core.claims import refuse_link
 from mtlab.core.errors import MtlabError, is_interrupt
 from mtlab.experiment.model import load
+from mtlab.experiment.runs import claimed_run, list_systems
 from mtlab.experiment.systems import SYSTEMS
 from mtlab.experiment.training import Order, ensure_trained
 from mtlab.experiment.workbench import Workbench
@@ -46,26 +48,32 @@ class Budget:
 
 
 class Trial(NamedTuple):
+    n_pairs: int
     outputs: dict[str, list[str]]
     records: dict[str, Record]
     failures: dict[str, str]
 
 
-def run_trial(corpus: Corpus, folder: Path, plans: Mapping[str, Plan], budget: Budget) -> Trial:
+def run_trial(corpus: Corpus, plans: Mapping[str, Plan], folder: Path, budget: Budget) -> Trial:
     """A system that fails is listed, and the others go on."""
-    bench, trial = Workbench(corpus, folder / ".steps"), Trial({}, {}, {})
-    for name, plan in sorted(plans.items(), key=lambda item: item[1].is_neural):
-        try:
-            deadline = budget.next_deadline() if plan.is_neural else None
-            ensure_trained(Order(*plan, folder / name, replace=True, deadline=deadline), bench)
-            tested = _tested(folder / name, corpus, plan.options.get("device", "auto"))
-            trial.outputs[name], trial.records[name] = tested
-        except Exception as error:
-            if is_interrupt(error):
-                raise
-            trial.failures[name] = str(error) if isinstance(error, MtlabError) else repr(error)
-            progress.note(f"{name} failed: {trial.failures[name]}")
-    return trial
+    bench, tested, failures = Workbench(corpus, folder / ".steps"), {}, {}
+    with claimed_run(folder):
+        # Those that cannot be cut short go first.
+        for name, plan in sorted(plans.items(), key=lambda item: item[1].is_neural):
+            try:
+                refuse_link(folder / name)
+                deadline = budget.next_deadline() if plan.is_neural else None
+                ensure_trained(Order(*plan, folder / name, replace=True, deadline=deadline), bench)
+                tested[name] = _tested(folder / name, corpus, plan.options.get("device", "auto"))
+            except Exception as error:
+                if is_interrupt(error):
+                    raise
+                failures[name] = str(error) if isinstance(error, MtlabError) else repr(error)
+                progress.note(f"{name} failed: {failures[name]}")
+        names = [name for name in plans if name in tested]
+        list_systems(folder, names)
+    outputs, records = {n: tested[n][0] for n in names}, {n: tested[n][1] for n in names}
+    return Trial(len(corpus.train.source), outputs, records, failures)
 
 
 def _tested(folder: Path, corpus: Corpus, device: str) -> tuple[list[str], Record]:

@@ -67,6 +67,11 @@ class Schedule:
         self._check_seconds = check_seconds
 
     @property
+    def seconds(self) -> float:
+        """Up to the last check."""
+        return self.curve[-1].seconds if self.curve else 0.0
+
+    @property
     def best(self) -> int:
         """The latest of the checks with the highest BLEU."""
         return max(reversed(range(len(self.curve))), key=lambda n: self.curve[n].dev_bleu)

@@ -10,6 +10,7 @@ from torch import Tensor
 from mtlab.neural.model import END, PAD, UNK, SequenceModel
 
 _WORDS_PER_BLOCK = 32
+_LONGEST_OUTPUT = 1000
 
 
 class Found(NamedTuple):
@@ -69,7 +70,8 @@ def beam_search(networks: Sequence[SequenceModel], source: Tensor, beam: int) ->
     found: list[list[Found]] = [[] for _ in source]
     decoding = Decoding(networks, source)
     sentence = torch.arange(len(source), device=source.device)  # those still open
-    longest, may_be_unknown = 3 * (source != PAD).sum(1) + 5, (source == UNK).any(1)
+    longest = (3 * (source != PAD).sum(1) + 5).clamp(max=_LONGEST_OUTPUT)
+    may_be_unknown = (source == UNK).any(1)
     room = torch.full_like(sentence, beam)
     scores = torch.zeros(len(source), 1, device=source.device)  # minus infinity for a free place
     words = torch.full_like(sentence, PAD)[:, None]

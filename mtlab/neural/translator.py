@@ -12,14 +12,14 @@ from mtlab.core.ragged import Array
 from mtlab.core.store import Parts, checked_numbers
 from mtlab.core.threads import parallel_map, using_threads
 from mtlab.core.translator import Hypothesis
-from mtlab.core.vocab import split_tokens
 from mtlab.neural import forced
 from mtlab.neural.batching import batches_by_length, padded
 from mtlab.neural.devices import advice_on_memory, choose_device
 from mtlab.neural.encdec import EncoderDecoder
-from mtlab.neural.model import UNK, SequenceModel, Sizes
+from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.reading import Reading
 from mtlab.neural.rnnsearch import RNNSearch
-from mtlab.neural.search import Found, beam_search
+from mtlab.neural.search import beam_search
 from mtlab.neural.units import Units
 
 ARCHITECTURES: dict[str, type[SequenceModel]] = {"encdec": EncoderDecoder, "rnnsearch": RNNSearch}
@@ -42,32 +42,20 @@ class NeuralTranslator:
     ) -> list[list[Hypothesis]]:
         width = max(beam or DEFAULT_BEAM, nbest)
         source = self.source_units.encode(sentences)
-        found = self._in_batches(
-            lambda rows: beam_search(
-                self.networks, padded(source.ids.take(rows), self.device), width
-            ),
-            source.ids.lengths,
-            width,
-        )
-        results = []
-        for sentence, ids, word_at, options in zip(
-            sentences, source.ids.rows(), source.word_at.rows(), found, strict=True
-        ):
-            given = _Given(split_tokens(sentence), word_at.tolist(), word_at[ids == UNK].tolist())
-            distinct: dict[str, Hypothesis] = {}
-            for option in options:
-                if len(distinct) < nbest:
-                    hypothesis = self._hypothesis(option, given)
-                    distinct.setdefault(hypothesis.text, hypothesis)
-            results.append(list(distinct.values()) or [Hypothesis("")])
-        return results
+
+        def translations(rows: Array) -> list[list[Hypothesis]]:
+            lists = beam_search(self.networks, padded(source.ids.take(rows), self.device), width)
+            return [
+                Reading(sentences[row], source, row).hypotheses(options, self.target_units, nbest)
+                for row, options in zip(rows, lists, strict=True)
+            ]
+
+        return self._in_batches(translations, source.ids.lengths, width)
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
         """The natural logarithm of each target's probability, given its source."""
-        source, target = (
-            self.source_units.encode(sources).ids,
-            self.target_units.encode(targets).ids,
-        )
+        source = self.source_units.encode(sources).ids
+        target = self.target_units.encode(targets).ids
 
         def scores(rows: Array) -> list[float]:
             pair = (padded(side.take(rows), self.device) for side in (source, target))
@@ -127,9 +115,8 @@ class NeuralTranslator:
         sizes = Sizes(**parts["sizes"])
         if (sizes.source_vocab, sizes.target_vocab) != (len(source), len(target)):
             raise ValueError("the vocabularies do not fit the network")
-        if not all(
-            0 < size < 1 << 20 for size in (sizes.embedding, sizes.hidden, sizes.maxout or 1)
-        ):
+        layers = sizes.embedding, sizes.hidden, sizes.maxout or 1
+        if not all(0 < size < 1 << 20 for size in layers):
             raise ValueError("a size is out of range")
         with torch.device("meta"):  # nothing is allocated on the word of a manifest
             network = ARCHITECTURES[parts["architecture"]](sizes)
@@ -162,31 +149,6 @@ class NeuralTranslator:
         finally:
             torch.set_num_threads(threads)
         return [results[row] for row in range(len(lengths))]
-
-    def _hypothesis(self, found: Found, given: "_Given") -> Hypothesis:
-        """Each UNK becomes a copy of the unknown source word nearest to the attention."""
-        unknown = list(dict.fromkeys(given.unknown))
-        words: list[str] = []
-        links = []
-        for word, unit in self.target_units.words_of(found.words):
-            focus = found.attended[unit]
-            position = focus if focus < 0 else [*given.word_at, len(given.words)][focus]
-            if word is None and unknown:
-                position = unknown.pop(int(np.abs(np.subtract(unknown, position)).argmin()))
-                word = given.words[position]
-            if word is not None:
-                words.append(word)
-                if 0 <= position < len(given.words):
-                    links.append((position, len(words) - 1))
-        features = {"Neural0": (found.log_probability,), "WordPenalty0": (-float(len(words)),)}
-        return Hypothesis(" ".join(words), found.score, features, tuple(sorted(links)))
-
-
-@dataclass
-class _Given:
-    words: list[str]
-    word_at: list[int]  # the word of each unit
-    unknown: list[int]  # the words that hold an UNK
 
 
 def _membership(word_at: Array) -> Array:

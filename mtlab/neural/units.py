@@ -15,6 +15,7 @@ from mtlab.text.subwords import WORD_START, Pieces, learn_pieces
 MAX_WORDS = 30_000
 MAX_SUBWORDS = 8_000
 _USES_WORTH_A_PIECE = 4
+_MOST_PIECES_PER_WORD = 200
 
 
 class Encoded(NamedTuple):
@@ -93,6 +94,7 @@ class Units:
         if self.pieces:  # a piece that no training word used is spelt out
             known = self.vocab.ids
             rows = [[c for p in row for c in ([p] if p in known else p)] for row in rows]
+            rows = [row if len(row) <= _MOST_PIECES_PER_WORD else [" "] for row in rows]  # UNK
         ids = self.vocab.lookup((unit for row in rows for unit in row), UNK - N_MARKS)
         return Ragged(ids + N_MARKS, offsets_of([len(row) for row in rows]))
 

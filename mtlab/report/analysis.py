@@ -73,11 +73,10 @@ def word_accuracy(evaluation: Evaluation, frequencies: Counter[str]) -> Buckets:
 
 def matched(words: Sequence[str], reference: str) -> list[bool]:
     """Each word of the reference can match once."""
-    left, marks = reference.split(), []
+    left, marks = Counter(reference.split()), []
     for word in words:
-        marks.append(word in left)
-        if marks[-1]:
-            left.remove(word)
+        marks.append(left[word] > 0)
+        left[word] -= 1
     return marks
 
 

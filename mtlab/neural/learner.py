@@ -1,0 +1,103 @@
+"""One update: a batch, its gradient, and the optimiser's step."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mtlab.core.ragged import Array
+from mtlab.core.team import Team
+from mtlab.neural import distributed
+from mtlab.neural.batching import epoch_batches, padded
+from mtlab.neural.devices import refuse_beyond_memory, training_dtype
+from mtlab.neural.lessons import Lessons
+from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.settings import NeuralSettings
+from mtlab.neural.weights import Weights
+
+_ACTIVATIONS_AT_ONCE = 1 << 26
+_TIMES_AS_MANY_ON_A_GPU = 16
+_BYTES_PER_WEIGHT = 36  # the copies in `Weights`, and the gradient
+
+
+class Learner:
+    """Batches and dropout follow from the seed and the update's number, so need no saving."""
+
+    def __init__(
+        self,
+        architecture: type[SequenceModel],
+        lessons: Lessons,
+        settings: NeuralSettings,
+        device: torch.device,
+    ) -> None:
+        regime = lessons.regime
+        self._lessons, self._device = lessons, device
+        self._seed, self._team = settings.seed, Team.current()
+        self._epoch: tuple[int, list[Array]] = -1, []
+        self.updates_per_epoch = math.ceil(lessons.source.n_rows / regime.batch_size)
+        # A constant divisor, so that a word counts the same in a short and in a long batch.
+        per_pair = 1 if regime.as_published else 1 + float(lessons.target.lengths.mean())
+        self._divisor = regime.batch_size * per_pair
+        # The papers' first weights are too small for bfloat16 to tell their effects apart.
+        is_exact = regime.as_published and settings.precision == "auto"
+        dtype = training_dtype("fp32" if is_exact else settings.precision, device)
+        self.weights = Weights(self._new_network(architecture), regime, dtype)
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Joins the other processes, if any, and leaves the caller's random state as it was."""
+        own = distributed.Objective(self.weights.working, self._lessons.regime.label_smoothing)
+        with distributed.shared(own, self._team, self._device) as shared, torch.random.fork_rng([]):
+            self._objective: nn.Module = shared
+            yield
+
+    def update(self, done: int, rate: float) -> tuple[Tensor, int]:
+        """The one after `done` others. Returns this process's summed loss and count of tokens."""
+        entropy = np.random.SeedSequence([self._seed, done, self._team.rank])
+        torch.default_generator.manual_seed(int(entropy.generate_state(1)[0]))
+        losses, tokens = zip(*map(self._add_gradient, self._pieces(self._batch(done))), strict=True)
+        self.weights.update(done + 1, rate)
+        return torch.stack(losses).sum(), sum(tokens)
+
+    def _new_network(self, architecture: type[SequenceModel]) -> SequenceModel:
+        regime, (source, target) = self._lessons.regime, self._lessons.units
+        layers = regime.emb_size, regime.hidden_size, regime.dropout, regime.maxout
+        sizes = Sizes(len(source), len(target), *layers)
+        with torch.device("meta"):
+            n_weights = sum(parameter.numel() for parameter in architecture(sizes).parameters())
+        refuse_beyond_memory(_BYTES_PER_WEIGHT * n_weights, self._device)
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(self._seed)
+            network = architecture(sizes)
+            network.initialize(regime.as_published)
+        return network.to(self._device)
+
+    def _batch(self, done: int) -> Array:
+        epoch, position = divmod(done, self.updates_per_epoch)
+        if epoch != self._epoch[0]:
+            lessons, random = self._lessons, np.random.default_rng([self._seed, epoch])
+            size = lessons.regime.batch_size
+            self._epoch = epoch, epoch_batches(lessons.source, lessons.target, size, random)
+        return self._epoch[1][position]
+
+    def _pieces(self, batch: Array) -> list[Array]:
+        """Attention keeps H numbers for each two positions, so long pairs go a few at a time."""
+        lessons = self._lessons
+        source, target = (side.take(batch).lengths for side in (lessons.source, lessons.target))
+        size = len(batch) * int(source.max() * target.max()) * lessons.regime.hidden_size
+        most = self._team.size * _ACTIVATIONS_AT_ONCE
+        most *= _TIMES_AS_MANY_ON_A_GPU if self._device.type == "cuda" else 1
+        n_pieces = min(size // most + 1, len(batch))
+        return np.array_split(batch[source.argsort(kind="stable")], n_pieces)
+
+    def _add_gradient(self, pairs: Array) -> tuple[Tensor, int]:
+        own = pairs[self._team.rank :: self._team.size]
+        # A process that is left without a pair must still join in the gradients' mean.
+        own, weight = (own, self._team.size) if len(own) else (pairs[:1], 0)
+        source, target = self._lessons.source.take(own), self._lessons.target.take(own)
+        loss = self._objective(padded(source, self._device), padded(target, self._device))
+        (loss * (weight / self._divisor)).backward()
+        return loss.detach(), len(target.values) + len(own)
