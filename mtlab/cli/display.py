@@ -45,7 +45,7 @@ def _status(task: Task) -> str:
 class _Lines:
     def __init__(self) -> None:
         self._last_line = time.perf_counter()
-        self._last_sample = ""
+        self._last_sample: tuple[str, ...] = ()
         self._lock = threading.Lock()
 
     def __call__(self, event: Note | Task) -> None:
@@ -66,9 +66,9 @@ class _Lines:
         if time.perf_counter() - self._last_line > _SECONDS_BETWEEN_LINES:
             count = f"{task.done:,}" + (f" of {task.total:,}" if task.total else "")
             self._print(f"{task.title}: " + ", ".join(filter(None, [count, _status(task)])))
-            if task.sample not in ("", self._last_sample):
+            if task.sample not in ((), self._last_sample):
                 self._last_sample = task.sample
-                self._print(f"  {task.sample}")
+                self._print(f"  {' -> '.join(task.sample)}")
 
     def _finish(self, task: Task) -> None:
         pass
@@ -115,5 +115,7 @@ class _Bars(_Lines):
         for task in list(self._tasks):
             bar = ProgressBar(task.total if task.done else None, task.done, width=14)
             table.add_row(Text(task.title, no_wrap=True), bar, Text(_status(task), "dim"))
-        samples = [Text(printable(t.sample), "dim") for t in list(self._tasks) if t.sample]
-        return Group(table, *samples)
+        lines = (f"  {printable(line)}" for task in list(self._tasks) for line in task.sample)
+        return Group(
+            table, *(Text(line, "dim", no_wrap=True, overflow="ellipsis") for line in lines)
+        )

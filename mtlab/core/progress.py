@@ -23,7 +23,7 @@ class Task:
     done: int = 0
     done_earlier: int = 0  # by a run that was interrupted
     detail: str = ""
-    sample: str = ""  # of the result so far
+    sample: tuple[str, ...] = ()  # lines of the result so far
     finished: bool = False
     started: float = field(default_factory=time.perf_counter)
 

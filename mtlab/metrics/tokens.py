@@ -26,6 +26,7 @@ class Tokens:
             extra = f"pip install 'sacrebleu[{name[:2]}]'"
             raise MtlabError(f"--tokenize {name} needs MeCab. Run: {extra}") from None
         self.name, self.lowercase = name, lowercase
+        self.unit = "characters" if name in ("char", "zh") else "words"
         self._word = cache(lambda word: word if word.isalnum() else self._split(word))
 
     def __call__(self, lines: Sequence[str]) -> list[str]:

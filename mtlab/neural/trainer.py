@@ -93,8 +93,8 @@ class Trainer:
         self._tally.tokens += tokens
         self._tally.seconds += time.perf_counter() - started
 
-    def _check(self) -> str:
-        """Judge the averaged weights on the dev set. Returns one of their translations."""
+    def _check(self) -> tuple[str, str]:
+        """Judge the averaged weights on the dev set. Returns a source and its translation."""
         started, dev, schedule = time.perf_counter(), self._lessons.dev, self.schedule
         loss, rate = self._loss_and_rate()
         translator = self._translator(self._weights.averaged)
@@ -107,7 +107,7 @@ class Trainer:
         if schedule.best == len(schedule.curve) - 1:
             self._weights.keep_as_best()
         self._tally = _Tally(torch.zeros_like(self._tally.loss))
-        return f"{dev.source[0]} -> {output[0]}"
+        return dev.source[0], output[0]
 
     def _loss_and_rate(self) -> tuple[float, float]:
         tally = self._tally

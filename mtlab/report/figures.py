@@ -33,7 +33,7 @@ def ranking_figure(findings: Findings) -> Figure:
 def quality_figures(findings: Findings, known: Counter[str] | None) -> Iterator[Figure]:
     evaluation = findings.evaluation
     reference = evaluation.tokenized.references[0]
-    unit = "characters" if evaluation.tokens.name in ("char", "zh") else "words"
+    unit = evaluation.tokens.unit
     lengths = np.array([len(line.split()) for line in reference])
     yield _bucket_figure(
         findings,

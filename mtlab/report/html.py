@@ -116,9 +116,11 @@ def _coverage(findings: Findings, known: Counter[str] | None) -> Iterator[str]:
         tokens = Tokens("none" if evaluation.tokens.name == "none" else name)
         words = analysis.word_counts(tokens(findings.training.source))
         sides["source"] = tokens, tokens(findings.source), words
-    for side, (tokens, lines, words) in sides.items():
-        unit = "characters" if tokens.name in ("char", "zh") else "words"
-        yield f"Unknown {unit}: {analysis.unknown_percent(lines, words):.1f}% of the {side}."
+    shares = (
+        f"{analysis.unknown_percent(lines, words):.1f}% of the {side}'s {tokens.unit}"
+        for side, (tokens, lines, words) in sides.items()
+    )
+    yield f"Unknown to training: {' and '.join(shares)}."
 
 
 def _sentences(findings: Findings) -> dict[str, Any]:
