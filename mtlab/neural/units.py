@@ -8,12 +8,14 @@ import numpy as np
 
 from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.store import Parts, checked_words
+from mtlab.core.threads import chunks
 from mtlab.core.vocab import Vocab, split_tokens
 from mtlab.neural.model import N_MARKS, UNK
 from mtlab.text.subwords import WORD_START, Pieces, learn_pieces
 
 MAX_WORDS = 30_000
 MAX_SUBWORDS = 8_000
+_LINES_AT_ONCE = 10_000
 _USES_WORTH_A_PIECE = 4
 _MOST_PIECES_PER_WORD = 200
 
@@ -61,7 +63,9 @@ class Units:
         return Encoded(ids, Ragged(positions.repeat(spellings.lengths[text.values]), ids.offsets))
 
     def encode_numbered(self, words: Vocab, text: Ragged) -> Ragged:
-        return _spelt(text, self._spellings(words))
+        """A block of lines at a time, since spelling needs several large indices."""
+        spellings, blocks = self._spellings(words), chunks(text.n_rows, _LINES_AT_ONCE)
+        return Ragged.concatenate([_spelt(text.slice(*block), spellings) for block in blocks])
 
     def words_of(self, ids: Sequence[int]) -> list[tuple[str | None, int]]:
         """Each word, or None for UNK, with the position of its first unit."""
