@@ -9,7 +9,6 @@ from mtlab.core import progress
 from mtlab.core.errors import MtlabError
 from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Ragged
-from mtlab.core.threads import parallel_map
 from mtlab.neural.settings import Regime
 from mtlab.neural.units import Units
 from mtlab.text.corpus import Split
@@ -33,8 +32,9 @@ def prepare(train: Split, dev: Split, regime: Regime) -> Lessons:
         units = learn(words, text, regime.vocab_size)
         return units, units.encode_numbered(words, text), text
 
+    # One side at a time: on a large vocabulary, SentencePiece takes over a gigabyte.
     with progress.task(f"Choosing {regime.vocabulary}"):
-        units, (source, target), words = zip(*parallel_map(side, train), strict=True)
+        units, (source, target), words = zip(*map(side, train), strict=True)
     in_words = np.maximum(words[0].lengths, words[1].lengths)
     in_units = np.maximum(source.lengths, target.lengths)
     limit = regime.max_length
