@@ -1,6 +1,7 @@
 """Whole commands, timed. Peers come from PATH, and one that is missing is skipped."""
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -53,6 +54,13 @@ def have(*programs):
     if missing:
         print(f"skipped: {', '.join(missing)} not on PATH")
     return not missing
+
+
+def bleu_of(reference, output, flags=""):
+    report = subprocess.check_output(
+        f"{MTLAB} bleu -r '{reference}' {output} --json {flags}", shell=True
+    )
+    return json.loads(report)["systems"][0]["bleu"]
 
 
 def lines(path):

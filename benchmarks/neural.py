@@ -11,7 +11,7 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
-from measure import FLAGS, MTLAB, THREADS, have, lines, main, run, side_by_side, write
+from measure import FLAGS, MTLAB, THREADS, bleu_of, have, lines, main, run, side_by_side, write
 
 TANAKA = "--pair ja-en --pretokenized"
 # JoeyNMT's sizes and batch. Both keep the words that occur twice or more.
@@ -53,8 +53,7 @@ def train(corpus, flags):
 
 def test_bleu(corpus, source, target):
     run(f"{MTLAB} translate model -i {corpus}/test.{source} -o output {FLAGS}")
-    run(f"{MTLAB} bleu -r {corpus}/test.{target} output --json > scores")
-    return json.loads(Path("scores").read_text())["systems"][0]["bleu"]
+    return bleu_of(f"{corpus}/test.{target}", "output")
 
 
 def warm_up(data):

@@ -4,13 +4,11 @@ Moses needs moses2, lmplz, mert, mgiza, train-model.perl, mert-moses.pl and
 clean-corpus-n.perl on PATH.
 """
 
-import json
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
-from measure import FLAGS, MTLAB, THREADS, have, lines, main, run, side_by_side, write
+from measure import FLAGS, MTLAB, THREADS, bleu_of, have, lines, main, run, side_by_side, write
 
 from mtlab.align.names import MODELS
 from mtlab.lm.arpa import read_arpa
@@ -19,10 +17,7 @@ MOSES2 = f"moses2 -threads {THREADS}"
 
 
 def bleu(reference, output, flags=""):
-    report = subprocess.check_output(
-        f"{MTLAB} bleu -r '{reference}' {output} --json {flags}", shell=True
-    )
-    return f"BLEU {json.loads(report)['systems'][0]['bleu']:.2f}"
+    return f"BLEU {bleu_of(reference, output, flags):.2f}"
 
 
 def nbest(path):

@@ -90,3 +90,14 @@ def corpus_folder(short_pairs, tmp_path_factory):
         for split, part in (("dev", lines[:40]), ("test", lines[40:80]), ("train", lines[80:])):
             (folder / f"{split}.{language}").write_text("\n".join(part) + "\n", "utf-8")
     return folder
+
+
+@pytest.fixture(scope="module")
+def corpus(corpus_folder):
+    return mtlab.open_corpus(corpus_folder, "ja-en")
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    with mtlab.using_threads(1):  # test files run side by side
+        yield

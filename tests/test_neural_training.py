@@ -18,20 +18,11 @@ TINY = {"emb_size": 16, "hidden_size": 16, "batch_size": 100, "epochs": 2, "devi
 TINY |= {"learning_rate": 0.03}  # enough for the last weights to be the best
 FLAGS = [part for name, value in TINY.items() for part in (f"--{name.replace('_', '-')}", value)]
 
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    with mtlab.using_threads(1):  # test files run side by side
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @pytest.fixture(scope="module")
-def corpus(corpus_folder):
-    return mtlab.open_corpus(corpus_folder, "ja-en")
-
-
-@pytest.fixture(scope="module")
-def finished(corpus, tmp_path_factory):
+def finished(one_thread, corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("neural") / "model"
     mtlab.train("rnnsearch", corpus, folder, **TINY)
     return folder

@@ -18,20 +18,11 @@ from mtlab.experiment.systems import SYSTEMS
 SMALL = {"epochs": 12, "emb_size": 48, "hidden_size": 48, "batch_size": 32, "learning_rate": 0.01}
 SETTINGS = {"encdec": SMALL, "rnnsearch": SMALL}
 
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    with mtlab.using_threads(1):  # test files run side by side
-        yield
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 
 @pytest.fixture(scope="module")
-def corpus(corpus_folder):
-    return mtlab.open_corpus(corpus_folder, "ja-en")
-
-
-@pytest.fixture(scope="module")
-def run(corpus, tmp_path_factory):
+def run(one_thread, corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     assert not mtlab.compare(corpus, folder, settings=SETTINGS).failures
     return folder

@@ -5,7 +5,17 @@ import click
 
 from mtlab.align.names import MODELS, SYMMETRIZATIONS
 from mtlab.cli.aer import gold_options
-from mtlab.cli.common import PATH, POSITIVE, common, emit, items, memory_option, options, show
+from mtlab.cli.common import (
+    PATH,
+    POSITIVE,
+    checked_outputs,
+    common,
+    emit,
+    items,
+    memory_option,
+    options,
+    show,
+)
 from mtlab.core import clock, progress
 
 if TYPE_CHECKING:
@@ -77,13 +87,9 @@ def command(
 def _check(flags: dict[str, Any], source: str, target: str | None) -> None:
     """Refuse before the work, not after it."""
     from mtlab.core.store import is_current, read_manifest
-    from mtlab.text.files import refuse_overwriting
 
-    outputs = [flags[name] for name in ("output", *_EXPORTS) if flags[name]]
-    for output in outputs:
-        refuse_overwriting(output, source, target, flags["gold"], flags["load"])
-    if len(set(outputs)) < len(outputs):
-        raise click.UsageError("Each output needs a file of its own.")
+    asked = (flags[name] for name in ("output", *_EXPORTS))
+    outputs = checked_outputs(asked, source, target, flags["gold"], flags["load"])
     if flags["load"] and any(flags[name] for name in ("model", "iterations", "keep_case", "trace")):
         raise click.UsageError("--load takes no --model, --iterations, --keep-case or --trace.")
     if flags["model"] == "all" and (not flags["gold"] or outputs or flags["save"]):

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mtlab.cli.common import PATH, common, emit, items, show
+from mtlab.cli.common import PATH, checked_outputs, common, emit, items, show
 
 if TYPE_CHECKING:
     from mtlab.metrics.evaluate import Evaluation
@@ -30,14 +30,11 @@ def command(
 ) -> None:
     """The first of the HYPOTHESES files is the baseline. Repeat -r for several references."""
     from mtlab.metrics.evaluate import evaluate
-    from mtlab.text.files import refuse_overwriting
 
     if (flags["source"] or flags["train"]) and not flags["report"]:
         raise click.UsageError("--source and --train are for the report. Add --report FILE.html.")
-    if flags["report"] and flags["report"] == flags["sentences"]:
-        raise click.UsageError("Each output needs a file of its own.")
-    for output in (flags["report"], flags["sentences"]):
-        refuse_overwriting(output, *hypotheses, *references, flags["source"], *flags["train"] or ())
+    inputs = *hypotheses, *references, flags["source"], *(flags["train"] or ())
+    checked_outputs([flags["report"], flags["sentences"]], *inputs)
     evaluation = evaluate(
         hypotheses,
         references,

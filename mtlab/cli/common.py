@@ -61,6 +61,18 @@ def common(command: Command) -> Command:
     return run
 
 
+def checked_outputs(outputs: Iterable[str | None], *inputs: str | None) -> list[str]:
+    """The outputs that were asked for. None may be an input, or another output."""
+    from mtlab.text.files import refuse_overwriting
+
+    named = list(filter(None, outputs))
+    for output in named:
+        refuse_overwriting(output, *inputs)
+    if len(set(named)) < len(named):
+        raise click.UsageError("Each output needs a file of its own.")
+    return named
+
+
 def emit(lines: Iterable[str], output: str | None = None) -> None:
     """To a file, or to stdout."""
     if output and output != "-":

@@ -18,6 +18,7 @@ from mtlab.core.ragged import Array, Ragged
 
 FORMAT = 2
 RUN = "run"  # the kind of a comparison's folder
+CORPUS = "corpus"
 MANIFEST = "mtlab.json"
 _CONTENTS = "contents.json"
 _ARRAY = "$array"
@@ -81,7 +82,7 @@ def is_current(folder: Path, recipe: str, replace: bool) -> bool:
     if manifest.kind == RUN:
         raise MtlabError(f"{folder} holds a comparison. Choose another output.")
     if manifest.recipe != recipe and not replace:
-        what = "corpus" if manifest.kind == "corpus" else "model"
+        what = "corpus" if manifest.kind == CORPUS else "model"
         raise MtlabError(
             f"{folder} holds a {what} made from other data or settings. "
             "Choose another output, or replace it with --force."

@@ -11,7 +11,6 @@ from mtlab.core import progress, store
 from mtlab.core.claims import claimed
 from mtlab.core.errors import MtlabError
 from mtlab.corpora.catalogue import CATALOGUE, Download, Entry, cache_folder, on_disk
-from mtlab.corpora.importing import KIND
 from mtlab.corpora.layouts import LAYOUTS
 
 _DAMAGE = (MtlabError, tarfile.TarError, zlib.error, EOFError, OSError, ValueError, KeyError)
@@ -35,7 +34,7 @@ def get_corpus(name: str) -> Path:
                 file.replace(f"{file}.damaged")
             why = str(error).rstrip(".")
             raise MtlabError(f"The files in {place} are damaged ({why}). Try again.") from None
-        store.save(folder, store.Manifest(KIND, checksum, {"pair": entry.pair}), {}, texts)
+        store.save(folder, store.Manifest(store.CORPUS, checksum, {"pair": entry.pair}), {}, texts)
     return folder
 
 

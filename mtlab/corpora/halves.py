@@ -7,12 +7,11 @@ from pathlib import Path
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
 from mtlab.corpora.languages import looks_swapped, side_named
-from mtlab.corpora.numbered import is_numbered, numbered_sentences
+from mtlab.corpora.numbered import WPT_LANGUAGES, is_numbered, numbered_sentences
 from mtlab.corpora.pairs import Pair, Request
 from mtlab.text.files import Text, read_parallel, stream
 
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
-_WPT_LANGUAGES = {"e": "en", "f": "fr"}
 
 
 def suffix_of(path: str) -> str:
@@ -33,7 +32,7 @@ def _by_stem(sources: list[Text], targets: list[Text]) -> Iterator[tuple[Text, T
 def _side_of(text: Text, request: Request) -> int | None:
     """By the last part of the file's name that is one of the languages."""
     parts = Path(_COMPRESSION.sub("", text.name)).name.split(".")
-    parts[-1] = _WPT_LANGUAGES.get(parts[-1], parts[-1])
+    parts[-1] = WPT_LANGUAGES.get(parts[-1], parts[-1])
     for part in reversed(parts):
         if not re.search(r"(^|[-_])[a-z]{2}-[a-z]{2}$", part):  # which names the whole pair
             for label in (part, re.split("[-_ ]", part)[-1]):

@@ -15,8 +15,6 @@ from mtlab.corpora.suspicions import suspicions
 from mtlab.text.corpus import Split, held_out_sources, languages_of, source_key
 from mtlab.text.files import PathLike, refuse_overwriting
 
-KIND = "corpus"
-
 
 @dataclass(frozen=True)
 class Imported:
@@ -79,7 +77,9 @@ def import_corpus(
     result = Imported(len(pairs), dict(counts), {name: len(own) for name, own in splits.items()})
     recipe = store.digest(texts)
     if not store.is_current(folder, recipe, force):
-        store.save(folder, store.Manifest(KIND, recipe, {"pair": pair, **vars(result)}), {}, texts)
+        store.save(
+            folder, store.Manifest(store.CORPUS, recipe, {"pair": pair, **vars(result)}), {}, texts
+        )
     return result
 
 

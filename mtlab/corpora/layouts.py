@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mtlab.corpora.formats import tanaka_pairs
-from mtlab.corpora.numbered import wpt_sentences
+from mtlab.corpora.numbered import WPT_LANGUAGES, wpt_sentences
 from mtlab.corpora.pairs import Request
 from mtlab.text.files import Text, read_text
 
@@ -65,13 +65,13 @@ def _ted(files: list[Path]) -> Layout:
 
 
 def _hansards(files: list[Path]) -> Layout:
-    languages, layout = {"e": "en", "f": "fr"}, defaultdict[str, list[str]](list)
+    layout = defaultdict[str, list[str]](list)
     for name, lines in _members(files[0], r"training/[^/]+\.(e|f)", "latin-1"):
-        layout[f"train.{languages[name[1]]}"] += [line.strip(" \r") for line in lines]
+        layout[f"train.{WPT_LANGUAGES[name[1]]}"] += [line.strip(" \r") for line in lines]
     for split, file in zip(("dev", "test"), files[1:], strict=True):
         members = _members(file, r"(?:trial|test)\.(e|f|wa)(?:\.nonullalign)?", "latin-1")
         texts = {name[1]: Text(name[0], lines) for name, lines in members}
-        for code, language in languages.items():
+        for code, language in WPT_LANGUAGES.items():
             sentences = wpt_sentences(texts[code])
             layout[f"{split}.{language}"] = [text.strip() for text, _ in sentences.values()]
         links: dict[int, list[str]] = {int(number): [] for _, number in sentences}

@@ -9,6 +9,7 @@ import re
 from mtlab.core.errors import MtlabError
 from mtlab.text.files import Text
 
+WPT_LANGUAGES = {"e": "en", "f": "fr"}  # by the ending of a file's name
 _WPT_LINE = re.compile(r"<s snum=(\d+)>(.*)</s>\s*")
 _SGML_TAG = re.compile(r"<doc\b([^>]*)>|<seg\s+id=\W?(\w+)[^>]*>(.*?)</seg>", re.I | re.S)
 _SGML_SET = re.compile(r"<(srcset|refset|tstset)\b", re.I)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mtlab.core.errors import MtlabError
+from mtlab.core.vocab import split_tokens
 from mtlab.text.files import MAX_LINE_CHARACTERS
 
 
@@ -42,5 +43,5 @@ def _one_line(text: str) -> str:
         for mark in "\t\n\r\0":
             text = text.replace(mark, " ")
     if "  " in text:
-        text = " ".join(filter(None, text.split(" ")))
+        text = " ".join(split_tokens(text))
     return unicodedata.normalize("NFC", text.strip(" "))

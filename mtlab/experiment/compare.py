@@ -83,11 +83,13 @@ def _findings(
     main, seeds = trials[_MAIN], setup["seeds"]
     if not (main.outputs or outside):
         raise MtlabError("No system finished.")
-    scores = {name: _scores(trial, corpus) for name, trial in trials.items()}
+    evaluation = _evaluated(main.outputs | outside, corpus, seeds[0])
+    scores = {name: _scores(trial, corpus) for name, trial in trials.items() if name != _MAIN}
+    scores[_MAIN] = {own.name: own.bleu for own in evaluation.systems if own.name in main.outputs}
     failed = [f"{name} failed: {why}" for name, why in _failures(trials).items()]
     sized = (name for name in trials if not name.startswith("seed."))
     return Findings(
-        _evaluated(main.outputs | outside, corpus, seeds[0]),
+        evaluation,
         title=f"{corpus.name}, {corpus.pair}",
         source=corpus.test.source,
         training=corpus.train,

@@ -87,9 +87,9 @@ def _tested(folder: Path, corpus: Corpus, device: str) -> tuple[list[str], Recor
 
     known: dict[str, Any] = {}
     with suppress(OSError, ValueError, LookupError):
-        known = json.loads(notes.read_bytes())
-        known = known if known["recipe"] == recipe() else {}
-    if not known or not hypotheses.exists():
+        if (recorded := json.loads(notes.read_bytes()))["recipe"] == recipe():
+            known = recorded
+    if not known:
         with progress.task(f"Translating with {folder.name}", len(source), "lines") as task:
             model = load(folder, device)
             model.translate(source[:1])  # so that loading kernels is not timed

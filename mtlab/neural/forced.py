@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from mtlab.neural.model import PAD, SequenceModel
+from mtlab.neural.model import PAD, SequenceModel, previous_words
 from mtlab.neural.search import Decoding, mean_probability
 
 
@@ -25,7 +25,7 @@ def attention_weights(
 ) -> Tensor | None:
     """[B, T, S]: where the networks look as they predict each word. None if they do not attend."""
     decoding, rows = Decoding(networks, source), []
-    for previous in torch.nn.functional.pad(target[:, :-1], (1, 0), value=PAD).T:
+    for previous in previous_words(target):
         _, weights = decoding.predict(previous[:, None])
         if weights is None:
             return None

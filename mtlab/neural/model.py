@@ -73,7 +73,7 @@ class SequenceModel(nn.Module, ABC):
 
     def teacher_forced(self, source: Tensor, target: Tensor) -> Tensor:
         """The readout [T, B, E] that predicts each word of `target` [B, T]."""
-        readouts: Tensor = self(source, nn.functional.pad(target[:, :-1], (1, 0), value=PAD).T)
+        readouts: Tensor = self(source, previous_words(target))
         return readouts
 
     @property
@@ -108,6 +108,11 @@ class MaxoutReadout(nn.Module):
         # `torch.maximum` gives the same, but its backward pass is slow.
         readout: Tensor = self.factor((second - first).relu_() + first)
         return readout
+
+
+def previous_words(target: Tensor) -> Tensor:
+    """[T, B]: the word before each of `target` [B, T]."""
+    return nn.functional.pad(target[:, :-1], (1, 0), value=PAD).T
 
 
 def _embedding(words: int, size: int) -> nn.Embedding:

@@ -40,13 +40,13 @@ class Units:
     @staticmethod
     def subwords(words: Vocab, text: Ragged, size: int | None) -> "Units":
         """By default, about a piece for each character and for each word that is not rare."""
-        counts = np.bincount(text.values)
+        counts, characters = np.bincount(text.values), sorted(set("".join(words.words)))
         if size is None:
             frequent = int((counts >= _USES_WORTH_A_PIECE).sum())
-            size = min(frequent + len(set("".join(words.words))), MAX_SUBWORDS)
+            size = min(frequent + len(characters), MAX_SUBWORDS)
         pieces = Pieces(learn_pieces(words.words, counts.tolist(), size))
         used = Vocab([]).extended(piece for own in pieces.split(words.words) for piece in own)
-        return Units(used.extended([WORD_START, *sorted(set("".join(words.words)))]), pieces)
+        return Units(used.extended([WORD_START, *characters]), pieces)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Units) and self.vocab.words == other.vocab.words

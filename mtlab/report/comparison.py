@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +47,7 @@ class Findings:
     bleu_by_seed: dict[int, dict[str, float]] = field(default_factory=dict)
     setup: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
     def seen_in_training(self) -> list[bool]:
         """For each test line: by its source, or by its reference if there is no source."""
         side = 1 if self.source is None else 0
@@ -123,7 +125,7 @@ class Comparison:
                 "pair": corpus.pair,
                 "caveat": corpus.caveat,
                 "pairs": sizes,
-                "test_sources_in_training": sum(findings.seen_in_training()),
+                "test_sources_in_training": sum(findings.seen_in_training),
                 "training_digest": corpus.training_digest,
             },
             "setup": findings.setup,

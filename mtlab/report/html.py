@@ -107,7 +107,7 @@ def _coverage(findings: Findings, known: Counter[str] | None) -> Iterator[str]:
     """How much of the test set the training text holds."""
     if findings.training is None or known is None:
         return
-    evaluation, seen = findings.evaluation, findings.seen_in_training()
+    evaluation, seen = findings.evaluation, findings.seen_in_training
     kind = "references" if findings.source is None else "sources"
     yield f"Test {kind} that also occur in training: {sum(seen):,} of {len(seen):,}."
     sides = {"reference": (evaluation.tokens, evaluation.tokenized.references[0], known)}
@@ -146,7 +146,7 @@ def _sentences(findings: Findings) -> dict[str, Any]:
         "languages": findings.languages,
         "source": findings.source and findings.source[shown],
         "references": [lines[shown] for lines in evaluation.raw.references],
-        "seen": [n for n, is_seen in enumerate(findings.seen_in_training()[shown]) if is_seen],
+        "seen": [n for n, is_seen in enumerate(findings.seen_in_training[shown]) if is_seen],
         "systems": systems,
     }
 
