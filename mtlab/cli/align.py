@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mtlab.align.api import Alignment
     from mtlab.align.training import Iteration
     from mtlab.core.bitext import Bitext
+    from mtlab.core.links import Links
     from mtlab.metrics.aer import Gold
 
 _EXPORTS = {
@@ -50,7 +51,7 @@ def _iterations(context: click.Context, option: click.Parameter, text: str) -> d
 @click.option("--keep-case", is_flag=True, help="Tell upper from lower case.")
 @click.option("--save", type=PATH, help="Save the model in this folder.")
 @click.option("--force", is_flag=True, help="Let --save replace another model.")
-@click.option("--load", type=PATH, help="Use a saved model instead of training.")
+@click.option("--load", type=PATH, help="Use a saved aligner, or a neural model's attention.")
 @click.option("--gold", type=PATH, help="Score the links against these.")
 @gold_options
 @options(*(click.option(f"--{name}", type=PATH, help=text) for name, text in _EXPORTS.items()))
@@ -80,8 +81,12 @@ def command(
             raise click.UsageError(f"--show takes a line from 1 to {bitext.n_pairs:,}.")
         if gold and flags["model"] == "all":
             _compare_models(bitext, gold, flags)
+        elif _is_translator(flags["load"]):
+            _report(bitext, _attended(bitext, flags), gold, flags)
         else:
-            _write(_align(bitext, flags["model"] or "agree", flags), gold, flags)
+            alignment = _align(bitext, flags["model"] or "agree", flags)
+            _export(alignment, flags)
+            _report(bitext, alignment.links, gold, flags)
 
 
 def _check(flags: dict[str, Any], source: str, target: str | None) -> None:
@@ -111,12 +116,26 @@ def _align(bitext: "Bitext", model: str, flags: dict[str, Any]) -> "Alignment":
     )
 
 
-def _write(alignment: "Alignment", gold: "Gold | None", flags: dict[str, Any]) -> None:
-    from mtlab.align import exports
-    from mtlab.metrics.aer import score_links
+def _is_translator(folder: str | None) -> bool:
+    from mtlab.align.api import KIND
+    from mtlab.core.store import read_manifest
 
-    if flags["output"] or not flags["shown"]:
-        emit(alignment.links.lines(), flags["output"])
+    manifest = read_manifest(Path(folder)) if folder else None
+    return manifest is not None and manifest.kind != KIND
+
+
+def _attended(bitext: "Bitext", flags: dict[str, Any]) -> "Links":
+    from mtlab.experiment.attention import align_by_attention
+    from mtlab.experiment.model import load
+
+    for name in filter(flags.get, ("symmetrize", "save", *_EXPORTS)):
+        raise click.UsageError(f"--{name} needs an alignment model, not a translation model.")
+    return align_by_attention(load(flags["load"]), bitext)
+
+
+def _export(alignment: "Alignment", flags: dict[str, Any]) -> None:
+    from mtlab.align import exports
+
     writers = (
         exports.posterior_lines,
         exports.score_lines,
@@ -128,12 +147,19 @@ def _write(alignment: "Alignment", gold: "Gold | None", flags: dict[str, Any]) -
             emit(lines(alignment), flags[name])
     if flags["save"]:
         alignment.save_model(flags["save"], flags["force"])
+
+
+def _report(bitext: "Bitext", links: "Links", gold: "Gold | None", flags: dict[str, Any]) -> None:
+    from mtlab.metrics.aer import score_links
+
+    if flags["output"] or not flags["shown"]:
+        emit(links.lines(), flags["output"])
     for line in flags["shown"]:
         from mtlab.report.terminal import alignment_grid
 
-        show(alignment_grid(*alignment.bitext.words(line - 1), alignment.links.pair(line - 1)), "")
+        show(alignment_grid(*bitext.words(line - 1), links.pair(line - 1)), "")
     if gold:
-        click.echo(score_links(gold, alignment.links, flags["skip"]), err=not flags["output"])
+        click.echo(score_links(gold, links, flags["skip"]), err=not flags["output"])
 
 
 def _compare_models(bitext: "Bitext", gold: "Gold", flags: dict[str, Any]) -> None:

@@ -10,7 +10,10 @@ from mtlab.cli.corpus_options import budget_option, corpus_from, corpus_options,
 @click.command()
 @corpus_options
 @click.option("-o", "--output", type=PATH, help="The run folder. Default: runs/CORPUS.PAIR.")
-@click.option("--systems", help="Default: word,phrase,encdec,rnnsearch, or those of --config.")
+@click.option(
+    "--systems",
+    help="From `mtlab systems`, or all. Default: word,phrase,encdec,rnnsearch, or --config's.",
+)
 @click.option("--config", type=PATH, help="A TOML file of named systems and their settings.")
 @click.option(
     "--outside",

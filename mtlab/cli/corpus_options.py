@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mtlab.align.names import MODELS
-from mtlab.cli.common import PATH, given, options
+from mtlab.cli.common import PATH, POSITIVE, given, options
+from mtlab.experiment.settings import TUNERS
 
 if TYPE_CHECKING:
     from mtlab.text.corpus import Corpus
@@ -26,9 +27,10 @@ training_options = options(
     click.option("-o", "--output", required=True, type=PATH, help="The model folder to write."),
     click.option("--force", is_flag=True, help="Replace a model made from other inputs."),
 )
+aligner_option = click.option("--aligner", type=click.Choice(MODELS), help="Default: agree.")
 decoder_options = options(
-    click.option("--aligner", type=click.Choice(MODELS), help="Default: agree."),
-    click.option("--tuner", type=click.Choice(["mert", "mira"]), help="Default: mira."),
+    aligner_option,
+    click.option("--tuner", type=click.Choice(TUNERS), help="Default: mira."),
     click.option("--mono", type=PATH, help="More target text, for the language model."),
     click.option("--lm", type=PATH, help="An ARPA file to use as the language model."),
     click.option("--order", type=click.IntRange(1, 6), help="Of the language model. Default: 5."),
@@ -41,6 +43,14 @@ budget_option = click.option(
     "--max-minutes",
     type=click.FloatRange(0, min_open=True),
     help="Shorten neural training so that the whole command ends in this time.",
+)
+network_options = options(
+    click.option("--epochs", type=POSITIVE, help="Passes over the training text."),
+    budget_option,
+    click.option("--emb-size", type=POSITIVE),
+    click.option("--hidden-size", type=POSITIVE),
+    click.option("--batch-size", type=POSITIVE, help="In sentences."),
+    device_option,
 )
 ensemble_option = click.option(
     "--ensemble", type=PATH, multiple=True, help="Average with this neural model. May be repeated."

@@ -10,6 +10,6 @@ from mtlab.cli.common import PATH, common
 def command(model: str, output: str) -> None:
     """Run Moses inside that folder, on tokens escaped as by its own tokeniser."""
     from mtlab.experiment.model import load
-    from mtlab.experiment.statistical import export
+    from mtlab.experiment.tables import export
 
     export(load(model), output)

@@ -11,7 +11,7 @@ from mtlab.cli.common import PATH, POSITIVE, common, show
 def command(model: str, phrase: str, top: int) -> None:
     """MODEL is a word-based or phrase-based model, or a moses.ini. The best come first."""
     from mtlab.experiment.model import load
-    from mtlab.experiment.statistical import look_up
+    from mtlab.experiment.tables import look_up
     from mtlab.report.terminal import table_of
 
     entries = look_up(load(model), phrase)

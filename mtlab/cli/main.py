@@ -16,6 +16,8 @@ from mtlab.core.errors import is_interrupt
 
 _COMMANDS = {
     "compare": "Train, translate and score several systems on one corpus.",
+    "systems": "List the translation systems, with the year and idea of each.",
+    "train-example": "Store examples, to translate by analogy.",
     "train-word": "Train a word-based noisy-channel translator.",
     "train-phrase": "Train and tune a phrase-based translator.",
     "train-nmt": "Train a neural translator.",
@@ -27,7 +29,7 @@ _COMMANDS = {
     "align": "Link the words of parallel text.",
     "symmetrize": "Combine the link files of two directions.",
     "aer": "Score word links against gold links.",
-    "lm": "Train and query n-gram language models.",
+    "lm": "Train and query language models, n-gram or neural.",
     "tokenize": "Split raw text into tokens, or join them again.",
     "corpus": "Import, download and check corpora.",
     "reproduce": "Run a classic experiment, and set its figures beside the published ones.",

@@ -1,9 +1,12 @@
+from pathlib import Path
 from typing import Any
 
 import click
 
-from mtlab.cli.common import POSITIVE, common
-from mtlab.cli.corpus_options import budget_option, device_option, run_training, training_options
+from mtlab.cli.common import PATH, POSITIVE, common
+from mtlab.cli.corpus_options import network_options, run_training, training_options
+from mtlab.core.store import read_manifest
+from mtlab.experiment.systems import SYSTEMS
 from mtlab.neural.settings import CHOICES
 
 _ABOVE_ZERO = click.FloatRange(0, min_open=True)
@@ -11,17 +14,18 @@ _ABOVE_ZERO = click.FloatRange(0, min_open=True)
 
 @click.command()
 @training_options
-@click.option("--arch", type=click.Choice(["rnnsearch", "encdec"]), default="rnnsearch")
+@click.option(
+    "--arch",
+    type=click.Choice([name for name, system in SYSTEMS.items() if system.network]),
+    help="Default: rnnsearch, or that of --start-from.",
+)
+@click.option("--start-from", type=PATH, help="Fine-tune this model, with its sizes and words.")
 @click.option(
     "--preset",
     type=click.Choice(CHOICES["preset"]),
     help="paper: the published sizes, initialisation and optimiser.",
 )
-@click.option("--epochs", type=POSITIVE, help="Passes over the training text.")
-@budget_option
-@click.option("--emb-size", type=POSITIVE)
-@click.option("--hidden-size", type=POSITIVE)
-@click.option("--batch-size", type=POSITIVE, help="In sentence pairs.")
+@network_options
 @click.option(
     "--vocabulary",
     type=click.Choice(CHOICES["vocabulary"]),
@@ -36,12 +40,36 @@ _ABOVE_ZERO = click.FloatRange(0, min_open=True)
     type=click.Choice(CHOICES["precision"]),
     help="Default: bf16 where the hardware has it.",
 )
-@device_option
+@click.option("--partition-size", type=POSITIVE, help="Train each softmax on this many words.")
+@click.option(
+    "--candidates",
+    type=POSITIVE,
+    help="Search only this many frequent words, and the source words' translations.",
+)
+@click.option(
+    "--unknown",
+    type=click.Choice(CHOICES["unknown"]),
+    help="What stands for a word outside the vocabulary. Default: copy.",
+)
+@click.option("--layers", type=POSITIVE, help="For seq2seq, luong and transformer. Default: 2.")
+@click.option(
+    "--reverse/--no-reverse", default=None, help="The source, for seq2seq and luong. Default: on."
+)
+@click.option(
+    "--attention", type=click.Choice(CHOICES["attention"]), help="For luong. Default: global."
+)
+@click.option("--window", type=POSITIVE, help="D, for local attention. Default: 10.")
+@click.option("--score", type=click.Choice(CHOICES["score"]), help="For luong. Default: general.")
+@click.option("--input-feeding/--no-input-feeding", default=None, help="For luong. Default: on.")
 @common
-def command(arch: str, encoding: str, seed: int, **arguments: Any) -> None:
+def command(arch: str | None, encoding: str, seed: int, **arguments: Any) -> None:
     """CORPUS is a catalogue name, or a folder of train, dev and test files.
 
     Settings that are not given are chosen from the corpus and the device. Ctrl-C keeps the best
     model so far, and the same command goes on from the last checkpoint.
     """
-    run_training(arch, arguments, encoding, seed)
+    base = read_manifest(Path(arguments["start_from"])) if arguments["start_from"] else None
+    is_network = base and base.kind in SYSTEMS and SYSTEMS[base.kind].network
+    run_training(
+        arch or (base.kind if base and is_network else "rnnsearch"), arguments, encoding, seed
+    )

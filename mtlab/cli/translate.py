@@ -25,8 +25,10 @@ Writer = Callable[[list[str], int], Iterable[str]]
 @click.option("-i", "--input", "source", type=PATH, default="-", help="Default: stdin.")
 @click.option("-o", "--output", type=PATH, help="Default: stdout.")
 @click.option("--nbest", type=click.IntRange(1, 10_000), help="Print Moses's n-best lines.")
-@click.option("--beam", type=click.IntRange(1, 10_000), help="Default: 5 if neural, else 300.")
-@click.option("--explain", is_flag=True, help="Show the phrases and features, or the attention.")
+@click.option(
+    "--beam", type=click.IntRange(1, 10_000), help="Default: 5 if neural, 300 for stacks."
+)
+@click.option("--explain", is_flag=True, help="Show the phrases, examples or attention.")
 @click.option("--json", is_flag=True, help="Print tokens, links, phrases and attention as JSON.")
 @ensemble_option
 @device_option
@@ -82,19 +84,17 @@ def _one_model(folder: str, flags: dict[str, Any]) -> Writer:
 
 
 def _explained(model: "Model", lines: list[str], nbest: int | None, beam: int | None) -> list[str]:
-    from mtlab.core.translator import PairScorer
+    from mtlab.core.translator import PairScorer, Weighted
     from mtlab.report.translations import attention_lines, explanation
 
     if isinstance(model.translator, PairScorer):
         if nbest:
             raise click.UsageError("For a neural model, --explain takes no --nbest.")
         return [line for trace in model.trace(lines, beam) for line in attention_lines(trace)]
-    from mtlab.experiment.statistical import decoder_of
-
-    decoder = decoder_of(model)
+    weights = model.translator.named_weights if isinstance(model.translator, Weighted) else {}
     return [
         line
         for options in model.nbest(lines, nbest or 1, beam)
         for option in options
-        for line in (explanation(option, decoder.shares(option)) if option.phrases else [""])
+        for line in (explanation(option, weights) if option.features else [""])
     ]

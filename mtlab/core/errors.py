@@ -1,5 +1,7 @@
 """The one exception that users are meant to see."""
 
+from collections.abc import Collection
+
 
 class MtlabError(Exception):
     """A mistake that the user can put right. The message names the place and the remedy."""
@@ -10,3 +12,8 @@ def is_interrupt(error: BaseException | None) -> bool:
     if isinstance(error, SystemError):
         return is_interrupt(error.__cause__ or error.__context__)
     return isinstance(error, KeyboardInterrupt)
+
+
+def check_choice(what: str, name: object, choices: Collection[str]) -> None:
+    if name not in choices:
+        raise MtlabError(f"Unknown {what} {name}. Choose from {', '.join(choices)}.")

@@ -40,6 +40,14 @@ def group(keys: Array) -> tuple[Array, Array, Array]:
     return numbers, order[firsts], np.diff(firsts, append=len(keys))
 
 
+def commonest(keys: Array, values: Array, limit: int) -> Array:
+    """One place for each of a key's `limit` commonest values: by key, then the commonest first."""
+    _, places, counts = group(keys.astype(np.int64) * (int(values.max(initial=0)) + 1) + values)
+    places = places[np.lexsort((-counts, keys[places]))]
+    ordered = keys[places]
+    return np.asarray(places[np.arange(len(places)) - np.searchsorted(ordered, ordered) < limit])
+
+
 def rank_rows(rows: Ragged) -> Array:
     """Numbers that are equal for equal rows, and rise with length, then with the values."""
     lengths, width = rows.lengths, int(rows.values.max(initial=0)) + 1

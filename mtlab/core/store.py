@@ -16,7 +16,7 @@ from mtlab.core.claims import claimed, work_folder
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array, Ragged
 
-FORMAT = 2
+FORMAT = 3
 RUN = "run"  # the kind of a comparison's folder
 CORPUS = "corpus"
 MANIFEST = "mtlab.json"

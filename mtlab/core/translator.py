@@ -16,6 +16,13 @@ class Phrase(NamedTuple):
     target: str
 
 
+class Example(NamedTuple):
+    """A stored pair, as tokens."""
+
+    source: str
+    target: str
+
+
 @dataclass(frozen=True)
 class Hypothesis:
     """One translation. `links` join source tokens to the tokens of `text` as it was decoded."""
@@ -25,6 +32,7 @@ class Hypothesis:
     features: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     links: tuple[Link, ...] = ()
     phrases: tuple[Phrase, ...] = ()  # in the order of the translation
+    examples: tuple[Example, ...] = ()  # the one that was adapted, then those that gave phrases
 
 
 class Translator(Protocol):
@@ -38,11 +46,25 @@ class Translator(Protocol):
 
 
 @runtime_checkable
-class PairScorer(Protocol):
-    """A translator that can also judge tokenised translations that it is given."""
+class Weighted(Protocol):
+    """A translator whose score is a weighted sum of its hypotheses' features."""
+
+    @property
+    def named_weights(self) -> Mapping[str, Sequence[float]]: ...
+
+
+class Scorer(Protocol):
+    """A model that judges tokenised translations that it is given."""
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
         """The natural logarithm of each target's probability."""
+
+    def parts(self) -> Parts: ...
+
+
+@runtime_checkable
+class PairScorer(Scorer, Protocol):
+    """A translator that can also score, and say where it looks."""
 
     def attention(self, sources: Sequence[str], targets: Sequence[str]) -> list[Array | None]:
         """[target words, source words] for each pair, or None for a model without attention."""

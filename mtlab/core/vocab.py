@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import chain, count, pairwise, repeat
 
 import numpy as np
 
@@ -43,6 +43,10 @@ class Vocab:
 
     def decode(self, ids: Array) -> list[str]:
         return [self.words[number] for number in ids.tolist()]
+
+    def lines(self, text: Ragged) -> list[str]:
+        words = self.decode(text.values)
+        return [" ".join(words[start:end]) for start, end in pairwise(text.offsets.tolist())]
 
     def extended(self, words: Iterable[str]) -> "Vocab":
         """The same numbering, with new words at the end."""

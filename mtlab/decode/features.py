@@ -6,6 +6,7 @@ import numpy as np
 
 from mtlab.core.jit import helper
 from mtlab.core.ragged import Array
+from mtlab.decode.cepts import Cepts
 from mtlab.lm.lookup import Lookup
 from mtlab.phrase.table import DISCONTINUOUS, MONOTONE, N_ORIENTATIONS, SWAP, PhraseTable
 
@@ -21,6 +22,7 @@ class Model(NamedTuple):
     lm: Lookup
     lm_ids: Array  # by target word
     weights: Array
+    cepts: Cepts  # empty, unless the table holds the steps of a word-based model
 
 
 def layout(table: PhraseTable) -> dict[str, tuple[slice, float]]:

@@ -58,7 +58,13 @@ def read_moses(path: Path) -> Decoder:
         np.diff(phrases.first_entry).max()
     )
     return Decoder(
-        vocab, vocab, phrases, TargetModel.of(ngrams, vocab), weights, limit, table_limit
+        source_vocab=vocab,
+        target_vocab=vocab,
+        table=phrases,
+        lm=TargetModel.of(ngrams, vocab),
+        weights=weights,
+        distortion_limit=limit,
+        table_limit=table_limit,
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from mtlab.core.bits import bit_length, lowest_bit, mixed, wide
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array
+from mtlab.decode.cepts import cept_state, placement
 from mtlab.decode.features import DISTORTION, LM, LN_10, Model, orientation
 from mtlab.decode.options import Options, score_in_context
 from mtlab.decode.queue import EMPTY, Queue, arrange, put, take
@@ -33,6 +34,7 @@ NODE = np.dtype(
         ("option", "i4"),
         ("previous", "i4"),
         ("rival", "i4"),  # the next of the worse nodes that were recombined with this one
+        ("n_null", "i4"),  # in a word-based model, the covered words that came from NULL
     ],
     align=True,
 )
@@ -72,6 +74,7 @@ def _search(model: Model, options: Options, limits: Limits, work: _Workspace, no
     n, first = len(options.spans), nodes[0]
     first.score, first.future, first.covered, first.gap = 0, options.future[0, n], 0, 0
     first.lm_state, first.option, first.previous, first.rival = START, 0, NONE, NONE
+    first.n_null = 0
     work.stacks[0, 0], work.sizes[0], n_nodes = 0, 1, 1
     for covered in range(1, n + 1):
         waiting = 0
@@ -105,6 +108,8 @@ def _search(model: Model, options: Options, limits: Limits, work: _Workspace, no
 @helper
 def _transition(model: Model, before: np.record, option: np.record) -> float:
     """The weighted distortion and reordering scores."""
+    if len(model.cepts.by_entry):
+        return placement(model.cepts, wide(before.entry), wide(option.entry))
     turn = orientation(before, option)
     reordering = option.reordering[turn] + before.reordering[N_ORIENTATIONS + turn]
     return float(reordering - model.weights[DISTORTION] * abs(option.start - before.end))
@@ -166,6 +171,9 @@ def _extend(model: Model, options: Options, previous: np.record, node: np.record
     node.lm_score, node.lm_state = LN_10 * log_prob, state
     node.score, node.rival = previous.score + option.score + model.weights[LM] * node.lm_score, NONE
     node.score += _transition(model, options.all[previous.option], option)
+    if len(model.cepts.by_entry):
+        node.n_null = previous.n_null + model.cepts.by_entry[option.entry].n_null
+        node.score += model.cepts.closing[node.n_null] if node.gap == len(options.spans) else 0
 
 
 @helper
@@ -174,6 +182,8 @@ def _state(model: Model, options: Options, node: np.record) -> tuple[int, int]:
     if node.gap == len(options.spans):
         return 0, 0
     last = node.option if model.table.reordering.shape[1] else options.all[node.option].end
+    if len(model.cepts.by_entry):
+        last = cept_state(model.cepts, wide(options.all[node.option].entry)) << 12 | node.n_null
     # Within one stack, the covered words past the gap also tell where the gap is.
     return node.covered, wide(node.lm_state) << 32 | last
 

@@ -11,7 +11,7 @@ from mtlab.core.errors import MtlabError
 from mtlab.core.threads import thread_count
 from mtlab.corpora.opening import open_corpus
 from mtlab.experiment.runs import claimed_run
-from mtlab.experiment.systems import SYSTEMS, system_named
+from mtlab.experiment.systems import HEADLINE, SYSTEMS, system_named
 from mtlab.experiment.trials import Budget, Plan, Trial, run_trial
 from mtlab.metrics.evaluate import Evaluation, evaluate
 from mtlab.report.comparison import Comparison, Findings
@@ -53,7 +53,8 @@ def compare(
     """
     corpus = corpus if isinstance(corpus, Corpus) else open_corpus(corpus)
     run = Path(output or Path("runs", f"{corpus.name}.{corpus.pair}"))
-    names = list(SYSTEMS if systems is None else systems)
+    names = list(HEADLINE if systems is None else systems)
+    names = list(dict.fromkeys(own for n in names for own in (SYSTEMS if n == "all" else [n])))
     seeds = list(dict.fromkeys(seeds))
     if not seeds or not all(0 <= seed < 1 << 32 for seed in seeds):
         raise MtlabError("Give one or more seeds, each from 0 to 4294967295.")
@@ -116,7 +117,7 @@ def _plan(name: str, options: Mapping[str, Any], seed: int, neural: Mapping[str,
         raise MtlabError(f"The name {name!r} is also a folder's: use letters, digits, - and _.")
     own = {"seed": seed, **options}
     system = str(own.pop("system", name))
-    own = {**neural, **own} if system_named(system).module == "neural" else own
+    own = {**neural, **own} if system_named(system).trains_a_network(own) else own
     system_named(system).configured(own)
     return Plan(system, own)
 

@@ -19,7 +19,9 @@ def read_config(path: PathLike) -> dict[str, dict[str, Any]]:
         raise MtlabError(f"{path}: put each system's settings under a heading such as [phrase].")
 
     def resolved(key: str, value: Any) -> Any:
-        is_file = key in FILE_SETTINGS and isinstance(value, str)
+        if isinstance(value, list):
+            return [resolved(key, own) for own in value]
+        is_file = key.replace("-", "_") in FILE_SETTINGS and isinstance(value, str)
         return str(Path(path).parent / value) if is_file else value
 
     return {

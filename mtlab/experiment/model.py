@@ -61,7 +61,11 @@ class Model:
             best, attention = _joined(parts, pieces), _diagonal(list(islice(maps, len(pieces))))
             tokens = [token for piece in pieces for token in piece], split_tokens(best.text)
             output = self.target_style.to_text(best.text)
-            traces.append(Trace(output, best.score, *tokens, best.links, best.phrases, attention))
+            traces.append(
+                Trace(
+                    output, best.score, *tokens, best.links, best.phrases, attention, best.examples
+                )
+            )
         return traces
 
     def score(self, source: TextSource, target: TextSource) -> list[float]:
@@ -71,13 +75,7 @@ class Model:
         texts = read_parallel(stream(source, role="the source"), stream(target, role="the target"))
         sources = self.source_style.to_tokens(texts[0].lines)
         targets = self.target_style.to_tokens(texts[1].lines)
-        for line in (*sources, *targets):
-            if line.count(" ") >= MAX_SCORED_TOKENS:
-                raise MtlabError(
-                    f"The line that starts {line[:30]!r} is past the limit of "
-                    f"{MAX_SCORED_TOKENS:,} tokens. Split it into sentences."
-                )
-        return self.translator.score(sources, targets)
+        return self.translator.score(within_limit(sources), within_limit(targets))
 
     def parts(self) -> store.Parts:
         styles = {"source_style": self.source_style, "target_style": self.target_style}
@@ -113,10 +111,20 @@ def load(folder: PathLike, device: str = "auto", ensemble: Sequence[PathLike] = 
         raise MtlabError(f"{folder} is not a translation model: its kind is {manifest.kind}.")
     if manifest.is_unfinished:
         progress.note(f"The training of {folder} was interrupted. Its command would finish it.")
-    family = SYSTEMS[manifest.kind].family
+    trainer = SYSTEMS[manifest.kind].trainer
     with store.checking(Path(folder)):
         source, target = (Style.from_parts(parts[f"{side}_style"]) for side in ("source", "target"))
-        return Model(family.load(parts, device), source, target, manifest.facts)
+        return Model(trainer.load(manifest.kind, parts, device), source, target, manifest.facts)
+
+
+def within_limit(lines: list[str]) -> list[str]:
+    for line in lines:
+        if line.count(" ") >= MAX_SCORED_TOKENS:
+            raise MtlabError(
+                f"The line that starts {line[:30]!r} is past the limit of "
+                f"{MAX_SCORED_TOKENS:,} tokens. Split it into sentences."
+            )
+    return lines
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:
@@ -144,9 +152,8 @@ def _joined(parts: Sequence[Hypothesis], pieces: list[list[str]]) -> Hypothesis:
         name: tuple(map(sum, zip(*(part.features[name] for part in parts), strict=True)))
         for name in (parts[0].features if parts else ())
     }
-    return Hypothesis(
-        " ".join(words), sum(part.score for part in parts), features, tuple(links), tuple(phrases)
-    )
+    score, examples = sum(p.score for p in parts), tuple(e for p in parts for e in p.examples)
+    return Hypothesis(" ".join(words), score, features, tuple(links), tuple(phrases), examples)
 
 
 def _diagonal(maps: Sequence[Array | None]) -> Array | None:

@@ -5,14 +5,16 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast, get_origin
 
 from mtlab.core.errors import MtlabError
 from mtlab.core.store import Parts
 from mtlab.core.translator import Translator
-from mtlab.experiment.settings import PhraseSettings, WordSettings
+from mtlab.experiment.settings import ExampleSettings, PhraseSettings, WordSettings
 from mtlab.experiment.workbench import Workbench
 from mtlab.neural.settings import NeuralSettings
+
+Settings = TypeVar("Settings")
 
 
 class Trained(NamedTuple):
@@ -30,44 +32,97 @@ class Attempt(NamedTuple):
     keep: Callable[[Trained], None]  # saves an unfinished model
 
 
-class Family(Protocol):
+class Trainer(Protocol):
     """A module that trains and loads systems. It is imported only when one of them is used."""
 
     def train(self, system: str, bench: Workbench, settings: Any, attempt: Attempt) -> Trained: ...
 
-    def load(self, parts: Parts, device: str) -> Translator: ...
+    def load(self, system: str, parts: Parts, device: str) -> Translator: ...
 
 
-class System(NamedTuple):
-    idea: str
+class Family(NamedTuple):
     module: str
     settings: type
 
+
+EXAMPLE = Family("mtlab.experiment.example", ExampleSettings)
+WORD = Family("mtlab.experiment.statistical", WordSettings)
+PHRASE = Family("mtlab.experiment.statistical", PhraseSettings)
+NEURAL = Family("mtlab.experiment.neural", NeuralSettings)
+
+
+class System(NamedTuple):
+    year: int
+    paper: str
+    idea: str
+    family: Family
+    network: str = ""  # a neural system's `SequenceModel`, as module:class
+    preset: Mapping[str, Any] = {}  # the settings that set it apart in its family
+
     @property
-    def family(self) -> Family:
-        return cast(Family, importlib.import_module(f"mtlab.experiment.{self.module}"))
+    def trainer(self) -> Trainer:
+        return cast(Trainer, importlib.import_module(self.family.module))
 
     def configured(self, options: Mapping[str, Any]) -> Any:
-        kinds = {field.name: cast(type, field.type) for field in fields(self.settings)}
-        values = {n: os.fspath(v) if isinstance(v, os.PathLike) else v for n, v in options.items()}
-        for name, value in values.items():
-            if name not in kinds:
-                raise MtlabError(f"Unknown setting {name}. This system has {', '.join(kinds)}.")
-            is_whole_float = isinstance(value, int) and isinstance(0.0, kinds[name])
-            if not (isinstance(value, kinds[name]) or is_whole_float):
-                raise MtlabError(f"The setting {name} cannot be {value!r}.")
-        return self.settings(**values)
+        return configured(self.family.settings, {**self.preset, **options})
+
+    def trains_a_network(self, options: Mapping[str, Any]) -> bool:
+        return self.family == NEURAL or getattr(self.configured(options), "trains_a_network", False)
 
 
+# fmt: off
 SYSTEMS = {
-    "word": System("Word-based noisy channel (Brown et al. 1990)", "statistical", WordSettings),
-    "phrase": System("Phrase-based, log-linear (Koehn et al. 2003)", "statistical", PhraseSettings),
-    "encdec": System("RNN encoder-decoder (Cho et al. 2014)", "neural", NeuralSettings),
-    "rnnsearch": System("RNN with attention (Bahdanau et al. 2014)", "neural", NeuralSettings),
+    "example": System(1984, "Nagao", "Adapt the most similar stored translation", EXAMPLE),
+    "word": System(1993, "Brown et al.", "Model 4 and a language model as a noisy channel", WORD),
+    "joint": System(2002, "Marcu and Wong", "Phrase pairs learnt without word links",
+                    PHRASE, preset={"table": "joint"}),
+    "maxent": System(2002, "Och and Ney", "Feature weights trained for maximum entropy",
+                     PHRASE, preset={"tuner": "gis"}),
+    "phrase": System(2003, "Koehn, Och and Marcu", "Phrase pairs cut along word links", PHRASE),
+    "rctm1": System(2013, "Kalchbrenner and Blunsom", "A convolved source biases a recurrent LM",
+                    NEURAL, "mtlab.neural.rctm:RCTM1"),
+    "rctm2": System(2013, "Kalchbrenner and Blunsom", "Source 4-grams unfold along the target",
+                    NEURAL, "mtlab.neural.rctm:RCTM2"),
+    "hybrid": System(2014, "Cho et al.", "An encoder-decoder scores the phrase pairs",
+                     PHRASE, preset={"pair_feature": True}),
+    "encdec": System(2014, "Cho et al.", "Two gated RNNs joined by one vector",
+                     NEURAL, "mtlab.neural.encdec:EncoderDecoder"),
+    "seq2seq": System(2014, "Sutskever, Vinyals and Le", "Deep LSTMs read the source backwards",
+                      NEURAL, "mtlab.neural.seq2seq:SequenceToSequence"),
+    "rescored": System(2014, "Sutskever, Vinyals and Le", "A network reranks phrase-based output",
+                       PHRASE, preset={"rescore": True}),
+    "rnnsearch": System(2014, "Bahdanau, Cho and Bengio", "An RNN attends to the source",
+                        NEURAL, "mtlab.neural.rnnsearch:RNNSearch"),
+    "luong": System(2015, "Luong, Pham and Manning", "Global or local attention for deep LSTMs",
+                    NEURAL, "mtlab.neural.luong:Luong"),
+    "transformer": System(2017, "Vaswani et al.", "Attention with no recurrence",
+                          NEURAL, "mtlab.neural.transformer:Transformer"),
 }
+# fmt: on
+HEADLINE = ("word", "phrase", "encdec", "rnnsearch")  # what `compare` runs unless told
 
 
 def system_named(name: str) -> System:
     if name not in SYSTEMS:
         raise MtlabError(f"Unknown system {name}. Choose from {', '.join(SYSTEMS)}.")
     return SYSTEMS[name]
+
+
+def configured(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
+    """A dataclass of settings, from values that may be of any name and type."""
+    kinds: dict[str, Any] = {own.name: own.type for own in fields(cast(Any, kind))}
+    kinds = {name: tuple if get_origin(own) is tuple else own for name, own in kinds.items()}
+    values = {name: _plain(value) for name, value in options.items()}
+    for name, value in values.items():
+        if name not in kinds:
+            raise MtlabError(f"Unknown setting {name}. This system has {', '.join(kinds)}.")
+        is_whole_float = isinstance(value, int) and isinstance(0.0, kinds[name])
+        if not (isinstance(value, kinds[name]) or is_whole_float):
+            raise MtlabError(f"The setting {name} cannot be {value!r}.")
+    return kind(**values)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(map(str, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

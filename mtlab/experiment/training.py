@@ -87,8 +87,8 @@ def ensure_trained(order: Order, bench: Workbench) -> Model | None:
     with claimed(folder) if leads else nullcontext(work_folder(folder)) as work:
         if store.is_current(folder, recipe, replace):  # another command was just ending
             return None
-        family, seconds = system.family, bench.stopwatch()
-        return saved(family.train(name, bench, settings, Attempt(work / recipe, deadline, keep)))
+        trainer, seconds = system.trainer, bench.stopwatch()
+        return saved(trainer.train(name, bench, settings, Attempt(work / recipe, deadline, keep)))
 
 
 def _contents(settings: Any) -> dict[str, Any]:
@@ -96,8 +96,16 @@ def _contents(settings: Any) -> dict[str, Any]:
     values = asdict(settings)
     values.pop("device", None)
     for name in filter(values.get, FILE_SETTINGS):
-        if not Path(values[name]).is_file():
-            raise MtlabError(f"--{name} {values[name]}: no such file. It cannot be a pipe.")
-        with Path(values[name]).open("rb") as file:
-            values[name] = hashlib.file_digest(file, "sha256").hexdigest()
+        paths = values[name] if isinstance(values[name], tuple) else [values[name]]
+        values[name] = [_digest_of(Path(path), name) for path in paths]
     return values
+
+
+def _digest_of(path: Path, setting: str) -> str:
+    if manifest := store.read_manifest(path):
+        return store.digest(vars(manifest))
+    if not path.is_file():
+        flag = f"--{setting.replace('_', '-')}"
+        raise MtlabError(f"{flag} {path}: no such file or model. It cannot be a pipe.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 
     @property
     def is_neural(self) -> bool:
-        return SYSTEMS[self.system].module == "neural"
+        return SYSTEMS[self.system].trains_a_network(self.options)
 
 
 class Budget:
@@ -103,5 +103,7 @@ def _tested(folder: Path, corpus: Corpus, device: str) -> tuple[list[str], Recor
         write_lines(notes, [json.dumps(known, ensure_ascii=False)])
     costs = Costs(facts["training_seconds"], len(source) / known["seconds"], store.size_of(folder))
     settings = facts["settings"] | facts.get("regime", {})
-    idea, curve = SYSTEMS[manifest.kind].idea, facts.get("curve", [])
-    return read_text(hypotheses).lines, Record(idea, costs, settings, curve, known["traces"])
+    system, curve = SYSTEMS[manifest.kind], facts.get("curve", [])
+    idea = f"{system.idea} ({system.paper} {system.year})"
+    record = Record(idea, system.year, costs, settings, curve, known["traces"])
+    return read_text(hypotheses).lines, record

@@ -1,8 +1,11 @@
 """Language models from tokenised text, and the scores they give."""
 
+import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from mtlab.lm.arpa import escape, read_arpa, write_arpa
 from mtlab.lm.kneser_ney import estimate
 from mtlab.lm.lookup import Lookup
 from mtlab.lm.model import UNK, NgramModel
-from mtlab.text.files import PathLike, TextSource, read_text, stream
+from mtlab.text.files import PathLike, Text, TextSource, read_text, stream
 
 _KENLM_MAGIC = b"mmap lm "
 
@@ -28,6 +31,21 @@ class TextScore:
     @property
     def perplexity(self) -> float:
         return float(10 ** (-sum(filter(None, self.log_probs)) / self.tokens))
+
+
+class Network(Protocol):
+    """A neural language model."""
+
+    def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]: ...
+
+    def knows(self, word: str) -> bool: ...
+
+
+def sentences_of(text: Text) -> list[str]:
+    lines = [line for line in text.lines if line.strip(" \t")]
+    if not lines:
+        raise MtlabError(f"{text.name} holds no sentences.")
+    return lines
 
 
 def train_lm(
@@ -51,15 +69,15 @@ def train_lm(
 
 
 def score_lm(
-    model: NgramModel | PathLike, text: TextSource, *, encoding: str = "utf-8"
+    model: NgramModel | Network | PathLike, text: TextSource, *, encoding: str = "utf-8"
 ) -> TextScore:
-    """`model` may be an ARPA file or a KenLM binary file."""
+    """`model` may be a trained model, an ARPA file or a KenLM binary file."""
     whole = read_text(text, encoding)
-    lines = [line for line in whole.lines if line.strip(" \t")]
-    if not lines:
-        raise MtlabError(f"{whole.name} holds no sentences.")
+    lines = sentences_of(whole)
     if isinstance(model, NgramModel):
         score = _score(model, lines)
+    elif not isinstance(model, str | os.PathLike):
+        score = _score_with_network(model, lines)
     elif _is_kenlm_binary(Path(model)):
         score = _score_with_kenlm(model, lines)
     else:
@@ -75,6 +93,12 @@ def _score(model: NgramModel, lines: list[str]) -> TextScore:
     return TextScore(
         Lookup.of(model).score(sentences).tolist(), len(sentences.values) + len(lines), unknown
     )
+
+
+def _score_with_network(model: Network, lines: list[str]) -> TextScore:
+    words = [word for line in lines for word in split_tokens(line)]
+    log_probs: list[float | None] = [own / math.log(10) for own in model.score(lines, lines)]
+    return TextScore(log_probs, len(words) + len(lines), sum(not model.knows(w) for w in words))
 
 
 def _is_kenlm_binary(path: Path) -> bool:

@@ -18,8 +18,8 @@ class Objective(nn.Module):
         super().__init__()
         self.network, self.smoothing = network, smoothing
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        return summed_loss(self.network, source, target, self.smoothing)
+    def forward(self, source: Tensor, target: Tensor, partition: Tensor | None) -> Tensor:
+        return summed_loss(self.network, (source, target), self.smoothing, partition)
 
 
 @contextmanager

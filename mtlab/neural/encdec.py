@@ -6,10 +6,13 @@ from torch import Tensor
 from mtlab.neural.cells import Recurrence, gru_step
 from mtlab.neural.model import PAD, MaxoutReadout, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear
+from mtlab.neural.settings import Traits
 
 
 class EncoderDecoder(SequenceModel):
     """The summary c sets the first state, and enters every step and the output layer."""
+
+    traits = Traits(published={"emb_size": 100, "batch_size": 64, "vocab_size": 15_000})
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)

@@ -15,6 +15,7 @@ from mtlab.neural.batching import epoch_batches, padded
 from mtlab.neural.devices import refuse_beyond_memory, training_dtype
 from mtlab.neural.lessons import Lessons
 from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.rare_words import partitions
 from mtlab.neural.settings import NeuralSettings
 from mtlab.neural.weights import Weights
 
@@ -28,15 +29,16 @@ class Learner:
 
     def __init__(
         self,
-        architecture: type[SequenceModel],
+        start: type[SequenceModel] | SequenceModel,
         lessons: Lessons,
         settings: NeuralSettings,
         device: torch.device,
     ) -> None:
+        """`start` is an architecture, or a network to go on from."""
         regime = lessons.regime
         self._lessons, self._device = lessons, device
         self._seed, self._team = settings.seed, Team.current()
-        self._epoch: tuple[int, list[Array]] = -1, []
+        self._epoch = -1
         self.updates_per_epoch = math.ceil(lessons.source.n_rows / regime.batch_size)
         # A constant divisor, so that a word counts the same in a short and in a long batch.
         per_pair = 1 if regime.as_published else 1 + float(lessons.target.lengths.mean())
@@ -44,7 +46,7 @@ class Learner:
         # The papers' first weights are too small for bfloat16 to tell their effects apart.
         is_exact = regime.as_published and settings.precision == "auto"
         dtype = training_dtype("fp32" if is_exact else settings.precision, device)
-        self.weights = Weights(self._new_network(architecture), regime, dtype)
+        self.weights = Weights(self._new_network(start), regime, dtype)
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
@@ -58,13 +60,16 @@ class Learner:
         """The one after `done` others. Returns this process's summed loss and count of tokens."""
         entropy = np.random.SeedSequence([self._seed, done, self._team.rank])
         torch.default_generator.manual_seed(int(entropy.generate_state(1)[0]))
-        losses, tokens = zip(*map(self._add_gradient, self._pieces(self._batch(done))), strict=True)
+        batch, partition = self._batch(done)
+        results = (self._add_gradient(piece, partition) for piece in self._pieces(batch))
+        losses, tokens = zip(*results, strict=True)
         self.weights.update(done + 1, rate)
         return torch.stack(losses).sum(), sum(tokens)
 
-    def _new_network(self, architecture: type[SequenceModel]) -> SequenceModel:
+    def _new_network(self, start: type[SequenceModel] | SequenceModel) -> SequenceModel:
         regime, (source, target) = self._lessons.regime, self._lessons.units
-        layers = regime.emb_size, regime.hidden_size, regime.dropout, regime.maxout
+        layers = regime.emb_size, regime.hidden_size, regime.dropout, regime.maxout, regime.variant
+        architecture = type(start) if isinstance(start, SequenceModel) else start
         sizes = Sizes(len(source), len(target), *layers)
         with torch.device("meta"):
             n_weights = sum(parameter.numel() for parameter in architecture(sizes).parameters())
@@ -73,15 +78,24 @@ class Learner:
             torch.default_generator.manual_seed(self._seed)
             network = architecture(sizes)
             network.initialize(regime.as_published)
+        if isinstance(start, SequenceModel):
+            network.load_state_dict(start.state_dict())
         return network.to(self._device)
 
-    def _batch(self, done: int) -> Array:
+    def _batch(self, done: int) -> tuple[Array, Tensor | None]:
+        """Its pairs, and the words of its softmax if those are not all."""
         epoch, position = divmod(done, self.updates_per_epoch)
-        if epoch != self._epoch[0]:
-            lessons, random = self._lessons, np.random.default_rng([self._seed, epoch])
-            size = lessons.regime.batch_size
-            self._epoch = epoch, epoch_batches(lessons.source, lessons.target, size, random)
-        return self._epoch[1][position]
+        if epoch != self._epoch:
+            regime, _, source, target, _ = self._lessons
+            random, size = np.random.default_rng([self._seed, epoch]), regime.partition_size
+            self._epoch = epoch
+            self._batches = epoch_batches(source, target, regime.batch_size, random)
+            self._partitions = partitions(target, self._batches, size) if size else []
+        if not self._partitions:
+            return self._batches[position], None
+        return self._batches[position], torch.from_numpy(self._partitions[position]).to(
+            self._device
+        )
 
     def _pieces(self, batch: Array) -> list[Array]:
         """Attention keeps H numbers for each two positions, so long pairs go a few at a time."""
@@ -93,11 +107,13 @@ class Learner:
         n_pieces = min(size // most + 1, len(batch))
         return np.array_split(batch[source.argsort(kind="stable")], n_pieces)
 
-    def _add_gradient(self, pairs: Array) -> tuple[Tensor, int]:
+    def _add_gradient(self, pairs: Array, partition: Tensor | None) -> tuple[Tensor, int]:
         own = pairs[self._team.rank :: self._team.size]
         # A process that is left without a pair must still join in the gradients' mean.
         own, weight = (own, self._team.size) if len(own) else (pairs[:1], 0)
         source, target = self._lessons.source.take(own), self._lessons.target.take(own)
-        loss = self._objective(padded(source, self._device), padded(target, self._device))
+        loss = self._objective(
+            padded(source, self._device), padded(target, self._device), partition
+        )
         (loss * (weight / self._divisor)).backward()
         return loss.detach(), len(target.values) + len(own)

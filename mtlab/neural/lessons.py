@@ -7,8 +7,10 @@ import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.errors import MtlabError
+from mtlab.core.links import Links
 from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Ragged
+from mtlab.neural.rare_words import with_pointers
 from mtlab.neural.settings import Regime
 from mtlab.neural.units import Units
 from mtlab.text.corpus import Split
@@ -24,17 +26,28 @@ class Lessons(NamedTuple):
     dev: Split
 
 
-def prepare(train: Split, dev: Split, regime: Regime) -> Lessons:
+def prepare(
+    text: tuple[Split, Split],
+    regime: Regime,
+    known: tuple[Units, Units] | None = None,
+    links: Links | None = None,
+) -> Lessons:
+    """From the training and the dev text. Units are learnt unless `known`. PosUnk needs `links`."""
+    train, dev = text
     learn = Units.subwords if regime.vocabulary == "subwords" else Units.shortlist
 
-    def side(lines: list[str]) -> tuple[Units, Ragged, Ragged]:
+    def side(lines: list[str], units: Units | None) -> tuple[Units, Ragged, Ragged]:
         words, text = number_words(lines)
-        units = learn(words, text, regime.vocab_size)
+        units = units or learn(words, text, regime.vocab_size)
         return units, units.encode_numbered(words, text), text
 
     # One side at a time: on a large vocabulary, SentencePiece takes over a gigabyte.
     with progress.task(f"Choosing {regime.vocabulary}"):
-        units, (source, target), words = zip(*map(side, train), strict=True)
+        units, (source, target), words = zip(*map(side, train, known or (None,) * 2), strict=True)
+    if regime.unknown == "position":
+        assert links is not None
+        pointing, target = with_pointers(units[1], target, links)
+        units = units[0], pointing
     in_words = np.maximum(words[0].lengths, words[1].lengths)
     in_units = np.maximum(source.lengths, target.lengths)
     limit = regime.max_length

@@ -10,19 +10,30 @@ import torch
 from torch import Tensor
 
 from mtlab.core.threads import chunks
-from mtlab.neural.model import PAD, SequenceModel
+from mtlab.neural.model import PAD, LengthFirst, SequenceModel, word_counts
 from mtlab.neural.products import outer_sum, product
 
 _WORDS_AT_ONCE = 384
 _WORDS_AT_ONCE_ON_A_GPU = 8192
 
 
-def summed_loss(network: SequenceModel, source: Tensor, target: Tensor, smoothing: float) -> Tensor:
-    """Over the words of `target` [B, T], with a share `smoothing` of each label spread evenly."""
+def summed_loss(
+    network: SequenceModel,
+    pair: tuple[Tensor, Tensor],
+    smoothing: float,
+    partition: Tensor | None = None,
+) -> Tensor:
+    """Over the target's words [B, T], with a share `smoothing` of each label spread evenly.
+
+    With a `partition`, the softmax runs over those words alone. They are sorted, PAD first.
+    """
+    source, target = pair
     readouts = network.dropout(network.teacher_forced(source, target)).flatten(0, 1)
-    loss: Tensor = SoftmaxLoss.apply(
-        readouts, network.output_weight, network.output_bias, target.T.flatten(), smoothing
-    )
+    words = target.T.flatten()
+    labels = words if partition is None else torch.searchsorted(partition, words)
+    loss: Tensor = SoftmaxLoss.apply(readouts, *network.output_layer(partition), labels, smoothing)
+    if isinstance(network, LengthFirst):
+        return loss - network.length_log_probabilities(source, word_counts(target)).sum()
     return loss
 
 

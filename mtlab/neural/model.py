@@ -1,7 +1,9 @@
 """What the trainer and the beam search know of an architecture."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,7 @@ from torch import Tensor, nn
 from mtlab.neural.cells import Recurrence
 from mtlab.neural.dropout import Dropout
 from mtlab.neural.products import Linear, product
+from mtlab.neural.settings import Traits
 
 PAD, END, UNK = 0, 1, 2
 N_MARKS = 3
@@ -30,10 +33,13 @@ class Sizes:
     # As in the papers: so many maxout units, then an output layer of its own, in two factors.
     # With None, the maxout layer feeds the target embedding directly.
     maxout: int | None = None
+    variant: Mapping[str, Any] = field(default_factory=dict)  # the architecture's own settings
 
 
 class SequenceModel(nn.Module, ABC):
     """Sentences are padded with PAD and close with END. PAD also precedes the first word."""
+
+    traits: ClassVar[Traits] = Traits()
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
@@ -54,9 +60,16 @@ class SequenceModel(nn.Module, ABC):
     ) -> tuple[Tensor, State, Tensor | None]:
         """After the words [B, K]: the readout [B, K, E], the state, and attention [B, K, S]."""
 
-    @abstractmethod
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        """The readouts [T, B, E] of all steps at once, given the true previous words [T, B]."""
+        """The readouts [T, B, E] of all steps, given the true previous words [T, B].
+
+        An architecture replaces this where it can do some of the work for all steps at once.
+        """
+        (memory, state), readouts = self.encode(source), []
+        for words in previous:
+            readout, state, _ = self.step(memory, state, words[:, None])
+            readouts.append(readout[:, 0])
+        return torch.stack(readouts)
 
     @torch.no_grad()
     def initialize(self, as_published: bool) -> None:
@@ -76,12 +89,12 @@ class SequenceModel(nn.Module, ABC):
         readouts: Tensor = self(source, previous_words(target))
         return readouts
 
-    @property
-    def output_weight(self) -> Tensor:
-        return (self.own_output or self.target_embedding).weight
-
-    def log_probabilities(self, readout: Tensor) -> Tensor:
-        return product(readout, self.output_weight.T, self.output_bias).log_softmax(-1)
+    def output_layer(self, words: Tensor | None = None) -> "OutputLayer":
+        """Over all words, or over these alone."""
+        weight, bias = (self.own_output or self.target_embedding).weight, self.output_bias
+        if words is None:
+            return OutputLayer(weight, bias)
+        return OutputLayer(weight.index_select(0, words), bias.index_select(0, words))
 
     def embed(self, embedding: nn.Embedding, words: Tensor) -> Tensor:
         """PAD embeds as zero, so the first step sees no previous word."""
@@ -90,6 +103,30 @@ class SequenceModel(nn.Module, ABC):
         factors = (words != PAD).unsqueeze(-1).to(embedding.weight.dtype) * scale
         vectors: Tensor = self.dropout(embedding(words) * factors)
         return vectors
+
+
+class LengthFirst(SequenceModel):
+    """A model that is told the target's length m, and gives P(m | source) P(target | m, source)."""
+
+    @abstractmethod
+    def length_log_probabilities(self, source: Tensor, lengths: Tensor) -> Tensor:
+        """[B]: log P(m | source)."""
+
+    @abstractmethod
+    def likely_lengths(self, source: Tensor) -> Tensor:
+        """[B, L]: those that a search should try."""
+
+    @abstractmethod
+    def for_lengths(self, memory: Memory, lengths: Tensor) -> Memory:
+        """What `step` needs, from what `encode` gave."""
+
+
+class OutputLayer(NamedTuple):
+    weight: Tensor  # [V, E]
+    bias: Tensor
+
+    def logits(self, readout: Tensor) -> Tensor:
+        return product(readout, self.weight.T, self.bias)
 
 
 class MaxoutReadout(nn.Module):
@@ -108,6 +145,11 @@ class MaxoutReadout(nn.Module):
         # `torch.maximum` gives the same, but its backward pass is slow.
         readout: Tensor = self.factor((second - first).relu_() + first)
         return readout
+
+
+def word_counts(sentences: Tensor) -> Tensor:
+    """[B]: of each row, without END."""
+    return (sentences > END).sum(1)
 
 
 def previous_words(target: Tensor) -> Tensor:

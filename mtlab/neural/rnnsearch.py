@@ -20,6 +20,7 @@ from mtlab.neural.cells import (
 )
 from mtlab.neural.model import PAD, MaxoutReadout, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear, outer_sum, product
+from mtlab.neural.settings import Traits
 
 
 class Decoder(NamedTuple):
@@ -41,6 +42,11 @@ class Decoder(NamedTuple):
 
 
 class RNNSearch(SequenceModel):
+    traits = Traits(
+        published={"emb_size": 620, "batch_size": 80, "vocab_size": 30_000, "max_length": 50},
+        attends=True,
+    )
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)
         embedding, hidden = sizes.embedding, sizes.hidden

@@ -19,7 +19,7 @@ class Check(NamedTuple):
     seconds: float  # of training and checking
     tokens_per_second: float  # target units, since the last check and without it
     loss: float  # per target unit, label smoothing included
-    dev_bleu: float
+    dev_score: float
 
 
 @dataclass
@@ -73,8 +73,8 @@ class Schedule:
 
     @property
     def best(self) -> int:
-        """The latest of the checks with the highest BLEU."""
-        return max(reversed(range(len(self.curve))), key=lambda n: self.curve[n].dev_bleu)
+        """The latest of the checks with the highest score."""
+        return max(reversed(range(len(self.curve))), key=lambda n: self.curve[n].dev_score)
 
     @property
     def is_over(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mtlab.neural.model import END, PAD, UNK, SequenceModel
+from mtlab.neural.model import END, PAD, UNK, LengthFirst, SequenceModel
 
 _WORDS_PER_BLOCK = 32
 _LONGEST_OUTPUT = 1000
@@ -24,12 +24,37 @@ class Found(NamedTuple):
         return self.log_probability / (len(self.words) + 1)
 
 
-class Decoding:
-    """K hypotheses for each of B sentences, in every network of an ensemble."""
+class Allowed(NamedTuple):
+    """The words that a search may write."""
 
-    def __init__(self, networks: Sequence[SequenceModel], source: Tensor) -> None:
+    unknown_anywhere: bool = False  # or only where the source has an unknown word to copy
+    candidates: Tensor | None = None  # [B, V]: whether a sentence lists a word
+
+
+class Decoding:
+    """K hypotheses for each of B sentences, in every network of an ensemble.
+
+    With `candidates`, the softmax covers only the words that some sentence lists: `vocabulary`.
+    """
+
+    def __init__(
+        self,
+        networks: Sequence[SequenceModel],
+        source: Tensor,
+        lengths: Tensor | None = None,
+        candidates: Tensor | None = None,
+    ) -> None:
         self._networks = networks
-        self._memories, self._states = zip(*(n.encode(source) for n in networks), strict=True)
+        memories, self._states = zip(*(n.encode(source) for n in networks), strict=True)
+        self._memories = tuple(
+            n.for_lengths(own, lengths)
+            if isinstance(n, LengthFirst) and lengths is not None
+            else own
+            for n, own in zip(networks, memories, strict=True)
+        )
+        self.vocabulary = None if candidates is None else candidates.any(0).nonzero()[:, 0]
+        self._is_unlisted = None if candidates is None else ~candidates[:, None, self.vocabulary]
+        self._outputs = [network.output_layer(self.vocabulary) for network in networks]
 
     def predict(self, previous: Tensor) -> tuple[Tensor, Tensor | None]:
         """After the words [B, K]: log probabilities [B, K, V], and attention [B, K, S]."""
@@ -38,19 +63,32 @@ class Decoding:
             *(network.step(memory, state, previous) for network, memory, state in members),
             strict=True,
         )
-        log_probs = [n.log_probabilities(r) for n, r in zip(self._networks, readouts, strict=True)]
+        logits = [layer.logits(own) for layer, own in zip(self._outputs, readouts, strict=True)]
+        if self._is_unlisted is not None:
+            logits = [own.masked_fill_(self._is_unlisted, -torch.inf) for own in logits]
+        log_probs = mean_probability([own.log_softmax(-1) for own in logits])
         attention = [own for own in weights if own is not None]
-        return mean_probability(log_probs), torch.stack(attention).mean(0) if attention else None
+        return log_probs, torch.stack(attention).mean(0) if attention else None
 
     def follow(self, sentences: Tensor, parents: Tensor) -> None:
         """Go on with these sentences only, from their hypotheses `parents` [B, K]."""
-        if len(sentences) < len(self._memories[0][0]):
+        n_sentences, width = self._states[0][0].shape[:2]
+        if len(sentences) < n_sentences:
             self._memories = tuple(tuple(p[sentences] for p in own) for own in self._memories)
-        rows = (sentences[:, None] * self._states[0][0].shape[1] + parents).flatten()
+            if self._is_unlisted is not None:
+                self._is_unlisted = self._is_unlisted[sentences]
+        rows = (sentences[:, None] * width + parents).flatten()
         self._states = tuple(
             tuple(p.flatten(0, 1).index_select(0, rows).unflatten(0, parents.shape) for p in own)
             for own in self._states
         )
+
+
+def length_scores(networks: Sequence[SequenceModel], source: Tensor, lengths: Tensor) -> Tensor:
+    """[B]: log P(length | source) for models that ask for it, else 0."""
+    planners = (network for network in networks if isinstance(network, LengthFirst))
+    each = [network.length_log_probabilities(source, lengths) for network in planners]
+    return mean_probability(each) if each else torch.zeros(len(source), device=source.device)
 
 
 def mean_probability(log_probs: Sequence[Tensor]) -> Tensor:
@@ -61,25 +99,50 @@ def mean_probability(log_probs: Sequence[Tensor]) -> Tensor:
 
 
 @torch.inference_mode()
-def beam_search(networks: Sequence[SequenceModel], source: Tensor, beam: int) -> list[list[Found]]:
+def beam_search(
+    networks: Sequence[SequenceModel], source: Tensor, beam: int, allowed: Allowed | None = None
+) -> list[list[Found]]:
     """Up to `beam` translations of each row of `source` [B, S], best first.
 
-    A sentence's beam narrows by one with each hypothesis that ends, as in GroundHog. UNK is
-    allowed only where there is an unknown source word for it to stand for.
+    For a model that needs the target's length, each likely length gets a search of its own.
     """
+    allowed = allowed or Allowed()
+    planner = next((network for network in networks if isinstance(network, LengthFirst)), None)
+    if planner is None:
+        found = _search(networks, source, beam, allowed, None)
+    else:
+        tried = planner.likely_lengths(source).clamp(1, _LONGEST_OUTPUT).T
+        each = (_search(networks, source, beam, allowed, lengths) for lengths in tried)
+        found = [
+            list({tuple(option.words): option for own in lists for option in own}.values())
+            for lists in zip(*each, strict=True)
+        ]
+    return [sorted(options, key=lambda option: -option.score)[:beam] for options in found]
+
+
+def _search(
+    networks: Sequence[SequenceModel],
+    source: Tensor,
+    beam: int,
+    allowed: Allowed,
+    lengths: Tensor | None,
+) -> list[list[Found]]:
+    """A sentence's beam narrows by one with each hypothesis that ends, as in GroundHog."""
     found: list[list[Found]] = [[] for _ in source]
-    decoding = Decoding(networks, source)
+    decoding = Decoding(networks, source, lengths, allowed.candidates)
     sentence = torch.arange(len(source), device=source.device)  # those still open
     longest = (3 * (source != PAD).sum(1) + 5).clamp(max=_LONGEST_OUTPUT)
-    may_be_unknown = (source == UNK).any(1)
+    shortest, longest = (torch.ones_like(longest), longest) if lengths is None else (lengths,) * 2
+    bounds = torch.stack([shortest, longest, (source == UNK).any(1) | allowed.unknown_anywhere])
     room = torch.full_like(sentence, beam)
-    scores = torch.zeros(len(source), 1, device=source.device)  # minus infinity for a free place
+    scores = length_scores(networks, source, longest)[:, None]  # minus infinity for a free place
     words = torch.full_like(sentence, PAD)[:, None]
     history = words.new_empty(len(source), 1, 0, 2)  # of each word, and where it attended
     while len(sentence):
         log_probs, attention = decoding.predict(words)
-        _forbid(log_probs, history.shape[2], longest[sentence], may_be_unknown[sentence])
+        _forbid(log_probs, history.shape[2], *bounds[:, sentence])
         scores, parents, words = best_extensions(scores, log_probs, int(room.max()))
+        words = words if decoding.vocabulary is None else decoding.vocabulary[words]
         scores[torch.arange(scores.shape[1], device=room.device) >= room[:, None]] = -torch.inf
 
         rows = torch.arange(len(sentence), device=source.device)[:, None]
@@ -99,7 +162,7 @@ def beam_search(networks: Sequence[SequenceModel], source: Tensor, beam: int) ->
         words, history = words[kept], history[kept]
         if width:
             decoding.follow(going, parents[kept])
-    return [sorted(options, key=lambda option: -option.score) for options in found]
+    return found
 
 
 def best_extensions(scores: Tensor, log_probs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -122,9 +185,10 @@ def best_extensions(scores: Tensor, log_probs: Tensor, count: int) -> tuple[Tens
     return best, block // n_blocks, words
 
 
-def _forbid(log_probs: Tensor, length: int, longest: Tensor, may_be_unknown: Tensor) -> None:
+def _forbid(
+    log_probs: Tensor, length: int, shortest: Tensor, longest: Tensor, may_be_unknown: Tensor
+) -> None:
     log_probs[:, :, PAD] = -torch.inf
-    log_probs[:, :, UNK].masked_fill_(~may_be_unknown[:, None], -torch.inf)
+    log_probs[:, :, UNK].masked_fill_(may_be_unknown[:, None] == 0, -torch.inf)
+    log_probs[:, :, END].masked_fill_(length < shortest[:, None], -torch.inf)
     log_probs[(length >= longest).nonzero()[:, 0], :, END + 1 :] = -torch.inf
-    if length == 0:
-        log_probs[:, :, END] = -torch.inf

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 import torch
 
@@ -11,15 +12,16 @@ from mtlab.core import progress
 from mtlab.core.errors import MtlabError
 from mtlab.core.store import Parts
 from mtlab.core.team import Team
-from mtlab.metrics.bleu import corpus_bleu
 from mtlab.neural.devices import advice_on_memory
 from mtlab.neural.distributed import leaders
+from mtlab.neural.judges import BY_BLEU, Judge
 from mtlab.neural.learner import Learner
 from mtlab.neural.lessons import Lessons
 from mtlab.neural.model import SequenceModel
+from mtlab.neural.rare_words import RareWords
 from mtlab.neural.schedule import Check, Schedule
 from mtlab.neural.settings import NeuralSettings
-from mtlab.neural.translator import ARCHITECTURES, NeuralTranslator
+from mtlab.neural.translator import NeuralTranslator
 
 _SECONDS_BETWEEN_SAVES = 60
 _UPDATES_BETWEEN_REPORTS = 25  # reading the loss waits for a GPU
@@ -34,13 +36,22 @@ class _Tally:
     seconds: float = 0.0
 
 
+class Course(NamedTuple):
+    """What is to be trained, and to what end."""
+
+    name: str
+    start: type[SequenceModel] | SequenceModel  # an architecture, or a network to go on from
+    judge: Judge = BY_BLEU
+    rare: RareWords = RareWords()
+
+
 class Trainer:
     def __init__(
-        self, architecture: str, lessons: Lessons, settings: NeuralSettings, device: torch.device
+        self, course: Course, lessons: Lessons, settings: NeuralSettings, device: torch.device
     ) -> None:
-        self._architecture, self._lessons = architecture, lessons
+        self._course, self._lessons = course, lessons
         with advice_on_memory():
-            self._learner = Learner(ARCHITECTURES[architecture], lessons, settings, device)
+            self._learner = Learner(course.start, lessons, settings, device)
         self._weights = self._learner.weights
         self._tally = _Tally(torch.zeros((), device=device))
         self.schedule = Schedule(lessons.regime.epochs * self._learner.updates_per_epoch)
@@ -51,7 +62,7 @@ class Trainer:
         with (
             advice_on_memory(),
             self._learner.at_work(),
-            progress.task(f"Training {self._architecture}", None, "updates") as task,
+            progress.task(f"Training {self._course.name}", None, "updates") as task,
         ):
             schedule.start(deadline)
             task.resume(schedule.updates)
@@ -69,7 +80,7 @@ class Trainer:
                 task.advance()
 
     def best(self) -> NeuralTranslator:
-        """With the weights of the best dev BLEU so far."""
+        """With the weights of the best dev score so far."""
         weights = self._weights
         return self._translator(weights.best if self.schedule.curve else weights.averaged)
 
@@ -93,21 +104,20 @@ class Trainer:
         self._tally.tokens += tokens
         self._tally.seconds += time.perf_counter() - started
 
-    def _check(self) -> tuple[str, str]:
-        """Judge the averaged weights on the dev set. Returns a source and its translation."""
+    def _check(self) -> tuple[str, ...]:
+        """Judge the averaged weights on the dev set. Returns lines to show."""
         started, dev, schedule = time.perf_counter(), self._lessons.dev, self.schedule
         loss, rate = self._loss_and_rate()
-        translator = self._translator(self._weights.averaged)
-        output = [options[0].text for options in translator.search(dev.source, 1, 1)]
-        bleu = leaders(corpus_bleu(output, dev.target))
+        score, sample = self._course.judge.verdict(self._translator(self._weights.averaged), dev)
+        score = leaders(score)
         seconds = time.perf_counter() - started
         total = schedule.seconds + self._tally.seconds + seconds
         epochs = schedule.updates / self._learner.updates_per_epoch
-        schedule.record(Check(schedule.updates, epochs, total, rate, loss, bleu), seconds)
+        schedule.record(Check(schedule.updates, epochs, total, rate, loss, score), seconds)
         if schedule.best == len(schedule.curve) - 1:
             self._weights.keep_as_best()
         self._tally = _Tally(torch.zeros_like(self._tally.loss))
-        return dev.source[0], output[0]
+        return sample
 
     def _loss_and_rate(self) -> tuple[float, float]:
         tally = self._tally
@@ -126,8 +136,8 @@ class Trainer:
             loss, rate = self._loss_and_rate()
         else:
             loss, rate = curve[-1].loss, curve[-1].tokens_per_second
-        bleu = f", dev BLEU {curve[-1].dev_bleu:.1f}" if curve else ""
-        return f"{rate:,.0f} tokens/s, loss {loss:.2f}{bleu}"
+        score = f", {self._course.judge.label} {curve[-1].dev_score:.1f}" if curve else ""
+        return f"{rate:,.0f} tokens/s, loss {loss:.2f}{score}"
 
     def _translator(self, network: SequenceModel) -> NeuralTranslator:
-        return NeuralTranslator(self._architecture, [network], *self._lessons.units)
+        return NeuralTranslator([network], *self._lessons.units, self._course.rare)

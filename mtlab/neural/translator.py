@@ -1,7 +1,7 @@
 """Trained networks with their vocabularies, as a `Translator`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,14 +15,13 @@ from mtlab.core.translator import Hypothesis
 from mtlab.neural import forced
 from mtlab.neural.batching import batches_by_length, padded
 from mtlab.neural.devices import advice_on_memory, choose_device
-from mtlab.neural.encdec import EncoderDecoder
 from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.rare_words import RareWords
 from mtlab.neural.reading import Reading
-from mtlab.neural.rnnsearch import RNNSearch
-from mtlab.neural.search import beam_search
+from mtlab.neural.search import Allowed, beam_search
+from mtlab.neural.settings import NeuralSettings
 from mtlab.neural.units import Units
 
-ARCHITECTURES: dict[str, type[SequenceModel]] = {"encdec": EncoderDecoder, "rnnsearch": RNNSearch}
 DEFAULT_BEAM = 5
 _HYPOTHESES_PER_BATCH = 320
 _TOKENS_PER_BATCH = 8000
@@ -32,10 +31,10 @@ Result = TypeVar("Result")
 
 @dataclass
 class NeuralTranslator:
-    architecture: str
     networks: list[SequenceModel]  # more than one in an ensemble
     source_units: Units
     target_units: Units
+    rare: RareWords = field(default_factory=RareWords)
 
     def search(
         self, sentences: Sequence[str], nbest: int, beam: int | None
@@ -44,10 +43,13 @@ class NeuralTranslator:
         source = self.source_units.encode(sentences)
 
         def translations(rows: Array) -> list[list[Hypothesis]]:
-            lists = beam_search(self.networks, padded(source.ids.take(rows), self.device), width)
+            words = padded(source.ids.take(rows), self.device)
+            allowed = self._allowed([sentences[row] for row in rows])
+            lists = beam_search(self.networks, words, width, allowed)
+            readings = (Reading(sentences[row], source, row, self.rare) for row in rows)
             return [
-                Reading(sentences[row], source, row).hypotheses(options, self.target_units, nbest)
-                for row, options in zip(rows, lists, strict=True)
+                reading.hypotheses(options, self.target_units, nbest)
+                for reading, options in zip(readings, lists, strict=True)
             ]
 
         return self._in_batches(translations, source.ids.lengths, width)
@@ -100,17 +102,19 @@ class NeuralTranslator:
     def parts(self) -> Parts:
         (network,) = self.networks
         return {
-            "architecture": self.architecture,
             "sizes": asdict(network.sizes),
             **self.source_units.parts("source"),
             **self.target_units.parts("target"),
+            "rare_words": self.rare.parts(),
             "weights": {
                 name: values.cpu().numpy() for name, values in network.state_dict().items()
             },
         }
 
     @staticmethod
-    def from_parts(parts: Parts, device: str = "auto") -> "NeuralTranslator":
+    def from_parts(
+        architecture: type[SequenceModel], parts: Parts, device: str
+    ) -> "NeuralTranslator":
         source, target = Units.from_parts(parts, "source"), Units.from_parts(parts, "target")
         sizes = Sizes(**parts["sizes"])
         if (sizes.source_vocab, sizes.target_vocab) != (len(source), len(target)):
@@ -118,15 +122,22 @@ class NeuralTranslator:
         layers = sizes.embedding, sizes.hidden, sizes.maxout or 1
         if not all(0 < size < 1 << 20 for size in layers):
             raise ValueError("a size is out of range")
+        NeuralSettings.check_saved(sizes.variant)
         with torch.device("meta"):  # nothing is allocated on the word of a manifest
-            network = ARCHITECTURES[parts["architecture"]](sizes)
+            network = architecture(sizes)
         weights = {
             name: torch.tensor(checked_numbers(parts["weights"][name], *values.shape)).float()
             for name, values in network.state_dict().items()
         }
         network.load_state_dict(weights, assign=True)
         network.to(choose_device(device)).eval()
-        return NeuralTranslator(parts["architecture"], [network], source, target)
+        rare = RareWords.from_parts(parts["rare_words"]) if "rare_words" in parts else RareWords()
+        return NeuralTranslator([network], source, target, rare)
+
+    def _allowed(self, sentences: Sequence[str]) -> Allowed:
+        lists = self.rare.candidate_lists(sentences, self.target_units)
+        candidates = None if lists is None else torch.from_numpy(lists).to(self.device)
+        return Allowed(self.rare.unknown != "copy", candidates)
 
     def _in_batches(
         self, work: Callable[[Array], Sequence[Result]], lengths: Array, width: int

@@ -37,8 +37,7 @@ class Weights:
         """Apply and clear the gradients of `working`. Updates are numbered from 1."""
         parameters, gradient = list(self.working.parameters()), self._gradient
         for parameter, place in zip(parameters, _places(parameters, gradient), strict=True):
-            assert parameter.grad is not None
-            place.copy_(parameter.grad)
+            place.zero_() if parameter.grad is None else place.copy_(parameter.grad)
             parameter.grad = None
         gradient /= gradient.dot(gradient).sqrt().clamp(min=1.0)
         tensors = [self._exact], [gradient], [self._first], [self._second]

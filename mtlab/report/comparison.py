@@ -26,6 +26,7 @@ class Record(NamedTuple):
     """What is known of a system that mtlab trained, beyond its output."""
 
     idea: str
+    year: int
     costs: Costs
     settings: dict[str, Any]
     curve: list[dict[str, float]]
@@ -116,7 +117,7 @@ class Comparison:
         scores, corpus, findings = self.evaluation.as_json(), self.corpus, self.findings
         for row in scores["systems"]:
             if record := findings.records.get(row["name"]):
-                row |= {"idea": record.idea, **record.costs._asdict()}
+                row |= {"idea": record.idea, "year": record.year, **record.costs._asdict()}
         sizes = {name: len(getattr(corpus, name).source) for name in ("train", "dev", "test")}
         return scores | {
             "failures": self.failures,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from mtlab.core.translator import Hypothesis
 from mtlab.report.traces import Trace
 
@@ -26,14 +28,23 @@ def side_by_side(sources: Sequence[str], outputs: Mapping[str, Sequence[str]]) -
         yield ""
 
 
-def explanation(hypothesis: Hypothesis, shares: Mapping[str, float]) -> Iterator[str]:
-    """The translation, its phrases in order with their source positions, and the features."""
+def explanation(hypothesis: Hypothesis, weights: Mapping[str, Sequence[float]]) -> Iterator[str]:
+    """The translation, its phrases in order with their source positions, and how it was chosen."""
     yield hypothesis.text
     for start, end, source, target in hypothesis.phrases:
         yield f"  {start:3}-{end - 1:<3} {source} -> {target}"
-    for name, share in {**shares, "total": hypothesis.score}.items():
+    for source, target in hypothesis.examples:
+        yield f"  example {source} -> {target}"
+    for name, share in {**shares(hypothesis, weights), "total": hypothesis.score}.items():
         yield f"  {share:9.3f}  {name}"
     yield ""
+
+
+def shares(hypothesis: Hypothesis, weights: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """What each feature adds to the score."""
+    parts = {name: float(np.dot(own, hypothesis.features[name])) for name, own in weights.items()}
+    copies = round(hypothesis.score - sum(parts.values())) if parts else 0
+    return parts | ({"UnknownWordPenalty0": copies} if copies else {})
 
 
 def attention_lines(trace: Trace) -> Iterator[str]:

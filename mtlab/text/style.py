@@ -85,13 +85,16 @@ class Style:
         )
 
     def _truecased(self, line: str) -> str:
+        return " ".join(self.truecased(line.split()))
+
+    def truecased(self, tokens: list[str]) -> list[str]:
         """Give the first word of each sentence the case that it has inside sentences."""
-        tokens = line.split()
+        tokens = list(tokens)
         for position in _sentence_starts(tokens):
             lower = tokens[position].lower()
             known = lower if lower in self.lower_words else tokens[position]
             tokens[position] = self.usual_forms.get(lower, known)
-        return " ".join(tokens)
+        return tokens
 
 
 def _sentence_starts(tokens: list[str]) -> list[int]:

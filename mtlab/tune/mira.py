@@ -33,9 +33,7 @@ def optimize(pool: Pool, weights: Array, random: np.random.Generator) -> Array:
         hopes = _epoch(pool, gains, random.permutation(n_sentences), current, total)
         background = memory * pool.statistics[hopes].sum(axis=0) + 1
         mean = total / (epoch * n_sentences)
-        if (
-            score := float(bleu.score(pool.statistics[pool.leaders(mean)].sum(axis=0)))
-        ) > best_bleu:
+        if (score := pool.bleu_under(mean)) > best_bleu:
             best, best_bleu = mean, score
     return best
 
