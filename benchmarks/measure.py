@@ -25,9 +25,9 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
 
 
-def run(command):
+def run(command, threads=THREADS):
     with tempfile.TemporaryFile() as log:
-        environment = os.environ | {"OMP_NUM_THREADS": str(THREADS)}
+        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
         started = time.perf_counter()
         process = subprocess.Popen(
             ["bash", "-ec", command], env=environment, stdout=log, stderr=log

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mtlab.phrase.channel import build_channel_table
 
 from mtlab.core.bitext import Bitext
 from mtlab.core.links import Links
-from mtlab.phrase.channel import build_channel_table
 from mtlab.phrase.extract import extract
 from mtlab.phrase.scoring import build_phrase_table
 from mtlab.phrase.table import DISCONTINUOUS, MONOTONE, SWAP

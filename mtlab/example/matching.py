@@ -58,7 +58,7 @@ def _sharing_words(index: Index, words: Array) -> Array:
         for k, token in enumerate(own):
             if k == 0 or index.sentence_at[token] != sentences[-1]:
                 sentences.append(index.sentence_at[token])
-                weights.append(index.weights[word])
+                weights.append(float(index.weights[word]))
     listed, shared = np.array(sentences), np.zeros(len(index.sentence_weights), np.float32)
     for k, sentence in enumerate(listed):
         shared[sentence] += weights[k]

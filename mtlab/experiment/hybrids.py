@@ -50,7 +50,9 @@ def pair_model(decoder: Decoder, settings: PhraseSettings, attempt: Attempt) -> 
     entries = np.random.default_rng(settings.seed).permutation(n_entries)[:_MOST_PHRASE_PAIRS]
     held_out = max(1, min(_HELD_OUT_PAIRS, n_entries // 20))
     dev, train = entries[:held_out], entries[min(held_out, n_entries - 1) :]
-    material = neural.Material(*(Split(*decoder.phrase_pairs(own)) for own in (train, dev)))
+    material = neural.Material(
+        Split(*decoder.phrase_pairs(train)), Split(*decoder.phrase_pairs(dev))
+    )
     course = Course("encdec", neural.architecture_of("encdec"), BY_LIKELIHOOD)
     usual: dict[str, Any] = {"epochs": _EPOCHS_ON_PHRASE_PAIRS}
     return _fitted(course, material, NeuralSettings(**usual | _given(settings)), attempt)

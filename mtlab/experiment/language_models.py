@@ -52,7 +52,7 @@ def train_neural_lm(
     if store.is_current(folder, recipe, force):
         progress.note(f"{output} already holds this model.")
         return load_neural_lm(folder, own.device)
-    material = neural.Material(*(Split([""] * len(side), side) for side in (train, held_out)))
+    material = neural.Material(_without_source(train), _without_source(held_out))
     with claimed(folder) as work:
         attempt = Attempt(work / recipe, deadline, lambda unfinished: None)
         fitted = neural.fit(Course(model, NETWORKS[model], BY_LIKELIHOOD), material, own, attempt)
@@ -68,6 +68,10 @@ def load_neural_lm(folder: PathLike, device: str = "auto") -> NeuralLM:
         raise MtlabError(f"{folder} is not a language model: its kind is {manifest.kind}.")
     with store.checking(Path(folder)):
         return load(manifest.kind, parts, device)
+
+
+def _without_source(lines: list[str]) -> Split:
+    return Split([""] * len(lines), lines)
 
 
 def load(kind: str, parts: store.Parts, device: str) -> NeuralLM:

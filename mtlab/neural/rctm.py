@@ -32,7 +32,8 @@ class Kernels(nn.Module):
     def forward(self, columns: Tensor, width: int) -> Tensor:
         """[B, S, E] to [B, S - width + 1, E]."""
         left, kernel = columns.shape[1] - width + 1, self.weight[width, :width]
-        return torch.tanh(sum(columns[:, k : k + left] * row for k, row in enumerate(kernel)))
+        first, *later = (columns[:, k : k + left] * row for k, row in enumerate(kernel))
+        return torch.tanh(sum(later, first))
 
 
 class RCTM1(RecurrentLM):

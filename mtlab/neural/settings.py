@@ -164,7 +164,8 @@ def regime_for(settings: NeuralSettings, job: Job) -> Regime:
         shared = {"hidden_size": 1000, "maxout": 500, "learning_rate": 1.0, "dropout": 0.0}
         own: dict[str, Any] = shared | dict(job.traits.published)
         regime = Regime(as_published=True, epochs=regime.epochs, vocabulary="words", **own)
-    given = settings.given(Regime._fields) | {"variant": _variant(settings, job)}
+    given = settings.given(Regime._fields)
+    given["variant"] = _variant(settings, job)
     if settings.given(_FOR_WHOLE_WORDS):
         given["vocabulary"] = "words"
     if settings.unknown == "dictionary" and not job.traits.attends:

@@ -5,6 +5,7 @@ size, and the feed-forward layers have four times the hidden size.
 """
 
 import math
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -28,9 +29,9 @@ class Transformer(SequenceModel):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)
         layers = range(sizes.variant["layers"])
-        self.encoder = nn.ModuleList(Layer(sizes) for _ in layers)
-        self.decoder = nn.ModuleList(Layer(sizes) for _ in layers)
-        self.across = nn.ModuleList(Attention(sizes) for _ in layers)
+        self.encoder = cast(list[Layer], nn.ModuleList(Layer(sizes) for _ in layers))
+        self.decoder = cast(list[Layer], nn.ModuleList(Layer(sizes) for _ in layers))
+        self.across = cast(list[Attention], nn.ModuleList(Attention(sizes) for _ in layers))
 
     def encode(self, source: Tensor) -> tuple[Memory, State]:
         """Both hold keys and values for each layer: of the source, and of the words so far."""

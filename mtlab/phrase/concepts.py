@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.core.jit import allocating_helper, helper, kernel
+from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, Ragged
 
 LONGEST = 6  # words in a phrase
@@ -145,17 +145,14 @@ def _score(scores: Array, concept: _Concept) -> float:
     return float(scores[f, f_end - f, e, e_end - e])  # 0 for _NOTHING
 
 
-@allocating_helper
+@kernel
 def _gains(scores: Array, concepts: list[_Concept]) -> Array:
-    return np.array(
-        [
-            _score(scores, first)
-            + _score(scores, second)
-            - _score(scores, concepts[a])
-            - (a != b) * _score(scores, concepts[b])
-            for a, b, first, second in neighbours(concepts)
-        ]
-    )
+    moves = neighbours(concepts)
+    gains = np.empty(len(moves))
+    for move, (a, b, first, second) in enumerate(moves):
+        before = _score(scores, concepts[a]) + (a != b) * _score(scores, concepts[b])
+        gains[move] = _score(scores, first) + _score(scores, second) - before
+    return gains
 
 
 @kernel
@@ -166,7 +163,9 @@ def best_concepts(model: Joint, pair: int) -> tuple[list[_Concept], Array]:
     gains = _gains(scores, concepts)
     while len(gains) and gains.max() > 1e-4:
         a, b, first, second = neighbours(concepts)[gains.argmax()]
-        concepts = [own for k, own in enumerate(concepts) if k != a and k != b] + [first]
+        concepts[a] = first
+        if b != a:
+            concepts.pop(b)
         if second != _NOTHING:
             concepts.append(second)
         gains = _gains(scores, concepts)
@@ -185,11 +184,14 @@ def expected_counts(model: Joint, first: int, last: int) -> tuple[Array, Array, 
             if shares[move] > _LEAST_SHARE:
                 weights[a] -= shares[move]
                 weights[b] -= shares[move] * (a != b)
-                concepts += [one, other]
-                weights += [shares[move], shares[move]]
+                for concept in (one, other):
+                    if concept != _NOTHING:
+                        concepts.append(concept)
+                        weights.append(shares[move])
         for k, (f, f_end, e, e_end) in enumerate(concepts):
-            if f_end and (slot := _slot(model, pair, concepts[k])) != NONE:
+            positions[(e + e_end - 1) // 2, f:f_end] += weights[k]
+            slot = _slot(model, pair, concepts[k])
+            if slot != NONE:
                 slots.append(slot)
                 counts.append(weights[k])
-            positions[max(e + e_end - 1, 0) // 2, f:f_end] += weights[k]
-    return np.array(slots), np.array(counts), positions
+    return np.asarray(slots), np.asarray(counts), positions
