@@ -28,15 +28,15 @@ from .experiment.tables import look_up as look_up
 from .experiment.training import train as train
 from .lm.api import score_lm as score_lm
 from .lm.api import train_lm as train_lm
-from .metrics.aer import GoldFormat as GoldFormat
 from .metrics.aer import aer as aer
-from .metrics.aer import read_links as read_links
 from .metrics.evaluate import Evaluation as Evaluation
 from .metrics.evaluate import evaluate as evaluate
 from .report.comparison import Comparison as Comparison
 from .report.html import write_report as write_report
 from .report.traces import Trace as Trace
 from .text.corpus import Corpus as Corpus
+from .text.link_files import GoldFormat as GoldFormat
+from .text.link_files import read_links as read_links
 from .text.tokenizers import detokenize as detokenize
 from .text.tokenizers import tokenize as tokenize
 

@@ -11,12 +11,16 @@ from mtlab.core.ragged import Ragged, offsets_of
 from mtlab.core.vocab import Vocab
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import starting_weights
+from mtlab.decode.scored import ScoredDecoder
 from mtlab.lm.target import TargetModel
 from mtlab.metrics import bleu
+from mtlab.metrics.edits import word_errors
 from mtlab.phrase.table import PhraseTable
+from mtlab.report.translations import shares
 from mtlab.text.corpus import Split
-from mtlab.tune import mert, tuner
+from mtlab.tune import gis, mert, tuner
 from mtlab.tune.pool import Pool
+from mtlab.tune.rescoring import Rescorer
 
 SOURCE, TARGET = Vocab("abc"), Vocab("wxyz")
 TEXT = ["w x y", "x y z", "z w", "y y x w"]
@@ -38,7 +42,8 @@ def random_decoder(seed, limit, reorders=True):
     model = train_lm(TEXT, order=3)
     weights = starting_weights(table)
     weights += random.normal(0, 0.3, len(weights))
-    return Decoder(SOURCE, TARGET, table, TargetModel.of(model, TARGET), weights, limit), model
+    shared = {"source_vocab": SOURCE, "target_vocab": TARGET, "lm": TargetModel.of(model, TARGET)}
+    return Decoder(**shared, table=table, weights=weights, distortion_limit=limit), model
 
 
 def derivations(decoder, words, covered=frozenset(), position=0):
@@ -115,7 +120,9 @@ def test_a_wide_beam_equals_exhaustive_search(words, seed, limit, reorders):
             for score, text, features in scored
             if abs(score - hypothesis.score) < 1e-4
         )
-        assert sum(decoder.shares(hypothesis).values()) == pytest.approx(hypothesis.score, abs=1e-4)
+        assert sum(shares(hypothesis, decoder.named_weights).values()) == pytest.approx(
+            hypothesis.score, abs=1e-4
+        )
 
 
 @given(st.text("abc?", min_size=60, max_size=150), st.integers(0, 999), st.sampled_from([0, 3, 50]))
@@ -135,7 +142,8 @@ def random_pool(random, n_sentences=4, n_each=6):
     features = np.column_stack(
         [random.integers(3, size=size), random.normal(size=size), np.ones(size)]
     )
-    return Pool(np.arange(0, size + 1, n_each), features, np.zeros(size), statistics)
+    errors = word_errors(*texts, np.arange(size) // n_each)
+    return Pool(np.arange(0, size + 1, n_each), features, np.zeros(size), statistics, errors)
 
 
 def pool_bleu(pool, weights):
@@ -159,13 +167,77 @@ def test_the_line_search_finds_the_best_of_all_steps(seed, feature):
     assert pool_bleu(pool, weights + step * axis) == pytest.approx(value)
 
 
-@pytest.mark.parametrize("name", tuner.OPTIMIZERS)
+@pytest.mark.parametrize("name", ["mert", "mira"])
 def test_optimisers_find_the_feature_that_predicts_bleu(name):
     random = np.random.default_rng(0)
     pool = random_pool(random, 200, 10)
     pool.features[:, 0] = pool.statistics[:, bleu.MATCHES].sum(axis=1)
     weights = tuner.OPTIMIZERS[name](pool, np.array([-0.1, 1.0, 0.3]), random)
     assert pool_bleu(pool, weights) > 0.97 * pool_bleu(pool, np.array([1, 1e-3, 0]))
+
+
+@given(*[st.lists(st.integers(0, 2), max_size=5)] * 2)
+def test_word_errors_equal_their_recursive_definition(output, reference):
+    def edits(a, b):
+        if not (a and b):
+            return len(a) + len(b)
+        return min(edits(a[1:], b[1:]) + (a[0] != b[0]), edits(a[1:], b) + 1, edits(a, b[1:]) + 1)
+
+    found = word_errors(Ragged.of([output]), Ragged.of([reference]), np.zeros(1, int))
+    assert found[0] == edits(output, reference)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scaling_climbs_to_the_optimum_of_gradient_ascent(seed):
+    random = np.random.default_rng(seed)
+    pool, start = random_pool(random, 40), np.array([1.0, -1.0, 0.3])
+    errors = pool.errors.reshape(40, 6)
+    is_reference = errors == errors.min(axis=1, keepdims=True)
+    wanted = (is_reference / is_reference.sum(axis=1, keepdims=True)).ravel()
+
+    def posteriors(weights):
+        odds = np.exp(pool.features @ weights).reshape(40, 6)
+        return (odds / odds.sum(axis=1, keepdims=True)).ravel()
+
+    steps = [gis.optimize(pool, start, random, count) for count in (0, 1, 2, 3, 10, 2000)]
+    assert (np.diff([wanted @ np.log(posteriors(weights)) for weights in steps]) > 0).all()
+    optimum = start
+    for _ in range(500):
+        optimum = optimum + 0.02 * (wanted - posteriors(optimum)) @ pool.features
+    assert steps[-1] == pytest.approx(optimum, abs=1e-4)
+
+
+class FondOfZ:
+    def score(self, sources, targets):
+        return [float(target.count("z")) for target in targets]
+
+
+def test_a_further_feature_is_summed_over_phrases_and_is_idle_at_weight_zero():
+    plain, source = random_decoder(1, 6)[0], ["a b a a b", "b c a"]
+    scored = ScoredDecoder.adding(plain, FondOfZ())
+    scored = replace(scored, weights=np.insert(plain.weights, 8, 0))
+    for ours, theirs in zip(scored.search(source, 5, 99), plain.search(source, 5, 99), strict=True):
+        assert [(h.text, pytest.approx(h.score)) for h in ours] == [
+            (h.text, h.score) for h in theirs
+        ]
+        assert all(h.features["TranslationModel0"][4] == h.text.count("z") for h in ours)
+
+
+def test_rescoring_learns_to_trust_a_scorer_that_knows_the_references():
+    decoder, source = random_decoder(1, 6)[0], ["a b a a b", "b a b a a", "a a b b a"]
+    lists = decoder.search(source, 100, None)
+    dev = Split(source, [max(own, key=lambda h: len(h.text)).text for own in lists])
+
+    class Knowing:
+        def score(self, sources, targets):
+            return [
+                float(pair in zip(*dev, strict=True)) for pair in zip(sources, targets, strict=True)
+            ]
+
+    start = Rescorer(decoder, [Knowing()], np.append(decoder.weights, 0))
+    assert [own[0].text for own in start.search(source, 1, None)] == [own[0].text for own in lists]
+    assert tuner.dev_bleu(start, dev) < 90
+    assert tuner.dev_bleu(start.tuned(dev, "mert", 1)[0], dev) == pytest.approx(100)
 
 
 def test_merging_drops_repeated_candidates():

@@ -10,15 +10,9 @@ import pytest
 
 from mtlab import MtlabError, open_corpus
 from mtlab.text import controlled
-from mtlab.text.files import (
-    MAX_LINE_CHARACTERS,
-    read_parallel,
-    read_text,
-    split_pairs,
-    stream,
-    write_lines,
-)
+from mtlab.text.files import MAX_LINE_CHARACTERS, read_parallel, read_text, split_pairs, stream
 from mtlab.text.tokenizers import tokenize
+from mtlab.text.writing import write_lines
 
 CLEAN = "café が\nb\n"
 

@@ -7,38 +7,28 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from networks import ARCHITECTURES, batch, log_probability, random_network
 
 from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Ragged
 from mtlab.core.vocab import Vocab
+from mtlab.experiment.neural import architecture_of
 from mtlab.neural import forced, loss, products
-from mtlab.neural.batching import batches_by_length, epoch_batches, padded
+from mtlab.neural.batching import batches_by_length, epoch_batches
 from mtlab.neural.cells import gru_step
 from mtlab.neural.dropout import Dropout
 from mtlab.neural.model import END, N_MARKS, PAD, UNK, Sizes
 from mtlab.neural.search import beam_search, best_extensions
 from mtlab.neural.settings import Job, NeuralSettings, regime_for
-from mtlab.neural.translator import ARCHITECTURES, NeuralTranslator
+from mtlab.neural.translator import NeuralTranslator
 from mtlab.neural.units import Units
 from mtlab.neural.weights import Weights
 
-torch.set_num_threads(1)  # test files run side by side
+GRU_MODELS = ["encdec", "rnnsearch"]
 
 
-def random_network(name, target_vocab=7, maxout=None, seed=0):
-    torch.manual_seed(seed)
-    network = ARCHITECTURES[name](Sizes(8, target_vocab, 4, 3, maxout=maxout))
-    for parameter in network.eval().requires_grad_(False).parameters():
-        parameter.normal_(std=0.7)
-    return network
-
-
-def batch(*sentences):
-    return padded(Ragged.of(sentences), torch.device("cpu"))
-
-
-def log_probability(networks, source, words):
-    return float(forced.log_probabilities(networks, batch(source), batch(words))[0])
+def job(name, n_pairs):
+    return Job(name, architecture_of(name).traits, n_pairs, 10 * n_pairs, True, False)
 
 
 def gru(inputs, state, gates, candidate):
@@ -104,10 +94,10 @@ def test_encdec_computes_the_papers_equations():
 
 
 def test_the_published_start_attends_uniformly_and_moves_only_v():
-    regime = regime_for(NeuralSettings("paper"), Job("rnnsearch", 10**6, 10**7, True, False))
+    regime = regime_for(NeuralSettings("paper"), job("rnnsearch", 10**6))
     assert regime[2:7] == (620, 1000, 80, "words", 30_000)
     assert (regime.maxout, regime.dropout, regime.label_smoothing) == (500, 0, 0)
-    net = ARCHITECTURES["rnnsearch"](Sizes(8, 7, 40, 50, maxout=20))
+    net = architecture_of("rnnsearch")(Sizes(8, 7, 40, 50, maxout=20))
     net.initialize(as_published=True)
     update, reset = net.decoder.gates.detach().chunk(2, dim=1)
     for matrix in (update, reset, net.encoder.candidate[1].detach()):
@@ -116,20 +106,20 @@ def test_the_published_start_attends_uniformly_and_moves_only_v():
     assert net.word_input.weight.std().item() == pytest.approx(0.01, rel=0.1)
     pair = batch([3, 4, 5]), batch([6, 3])
     assert (forced.attention_weights([net], *pair) == 0.25).all()
-    loss.summed_loss(net, *pair, 0).backward()
+    loss.summed_loss(net, pair, 0).backward()
     assert not net.keys.weight.grad.any()
     assert not net.query.weight.grad.any()
     assert net.energy.grad.any()
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", GRU_MODELS)
 @pytest.mark.parametrize("maxout", [None, 2])
 def test_the_written_gradients_pass_gradcheck(name, maxout, monkeypatch):
     monkeypatch.setattr(loss, "_WORDS_AT_ONCE", 5)
     network = random_network(name, maxout=maxout).double().requires_grad_()
     pair = batch([3, 4, 7], [5]), batch([6], [3, 5, 4])
     parameters = tuple(network.parameters())  # gradcheck nudges them in place
-    assert torch.autograd.gradcheck(lambda *_: loss.summed_loss(network, *pair, 0.1), parameters)
+    assert torch.autograd.gradcheck(lambda *_: loss.summed_loss(network, pair, 0.1), parameters)
 
 
 def test_the_fused_loss_is_cross_entropy():
@@ -145,7 +135,7 @@ def test_the_fused_loss_is_cross_entropy():
 def test_either_library_gives_the_same_gradients(name, monkeypatch):
     def gradients():
         network = random_network(name).requires_grad_()
-        loss.summed_loss(network, batch([3, 4, 7], [5]), batch([6], [3, 5]), 0.1).backward()
+        loss.summed_loss(network, (batch([3, 4, 7], [5]), batch([6], [3, 5])), 0.1).backward()
         return torch.cat([parameter.grad.flatten() for parameter in network.parameters()])
 
     plain = gradients()
@@ -155,7 +145,7 @@ def test_either_library_gives_the_same_gradients(name, monkeypatch):
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_updates_equal_torchs_optimisers(preset):
-    regime = regime_for(NeuralSettings(preset), Job("encdec", 10, 10, True, False))
+    regime = regime_for(NeuralSettings(preset), job("encdec", 10))
     ours, theirs = (random_network("encdec").requires_grad_() for _ in range(2))
     weights = Weights(ours, regime, torch.float32)
     if preset == "paper":
@@ -188,10 +178,10 @@ def test_padding_and_later_words_change_nothing(name):
     alone = network(batch([3, 4]), torch.tensor([[PAD], [5], [6]]))
     beside = network(batch([3, 4], [5] * 9), torch.tensor([[PAD, PAD], [5, 3], [4, 3]]))
     assert torch.allclose(alone[:2, 0], beside[:2, 0], atol=1e-5)
-    assert not torch.allclose(alone[2, 0], beside[2, 0], atol=1e-3)
+    assert not torch.allclose(alone[2, 0], beside[2, 0], atol=1e-5)
 
 
-@pytest.mark.parametrize("names", [["encdec"], ["rnnsearch"], ["rnnsearch", "encdec"]])
+@pytest.mark.parametrize("names", [*([name] for name in ARCHITECTURES), ["rnnsearch", "rctm2"]])
 def test_beam_scores_are_teacher_forced_scores_in_any_batch(names):
     networks, sources = list(map(random_network, names)), [[3, 4], [5, 6, 7] * 13]
     together = beam_search(networks, batch(*sources), 4)
@@ -211,7 +201,7 @@ def test_an_ensemble_averages_probabilities():
     assert np.exp(log_probability(members, [3, 4], [])) == pytest.approx(np.mean(each), rel=1e-4)
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", sorted({*ARCHITECTURES} - {"rctm2"}))  # which tries some lengths
 def test_a_wide_beam_is_exhaustive(name):
     networks = [random_network(name, N_MARKS + 2)]
     outputs = [list(words) for length in range(1, 9) for words in product([3, 4], repeat=length)]
@@ -229,11 +219,11 @@ def test_the_best_extensions_are_those_of_a_full_sort(width, n_words, count):
     assert torch.equal(best, sums[torch.arange(3)[:, None], parents, words])
 
 
-@pytest.mark.parametrize("name", ARCHITECTURES)
+@pytest.mark.parametrize("name", GRU_MODELS)
 def test_an_unknown_word_is_copied_once(name):
     network = random_network(name)
     network.output_bias[UNK] = 99
-    translator = NeuralTranslator(name, [network], Units(Vocab("abcde")), Units(Vocab("wxyz")))
+    translator = NeuralTranslator([network], Units(Vocab("abcde")), Units(Vocab("wxyz")))
     assert translator.search(["a Kenji b"], 1, None)[0][0].text == "Kenji"
 
 

@@ -183,6 +183,51 @@ def test_attention_as_data_and_as_a_heat_map(finished, cli):
     assert "░░" in drawn
 
 
+def test_fine_tuning_starts_from_the_base_and_keeps_its_words(finished, cli, write, corpus):
+    target = [line.replace("the", "a") for line in corpus.train.target]
+    files = write("s", corpus.train.source), write("t", target)
+    command = "train-nmt", "--train", *files, "--start-from", finished, "--threads", 1
+    cli(*command, "--pair", "ja-en", "--epochs", 1, "--learning-rate", 1e-12, "-o", "still")
+    assert np.allclose(weights("still"), weights(finished), atol=1e-6)
+    cli(*command, "--pair", "ja-en", "--epochs", 1, "-o", "tuned")
+    base, tuned = map(mtlab.load, (finished, "tuned"))
+    assert tuned.translator.target_units == base.translator.target_units
+    assert sum(tuned.score(*files)) > sum(base.score(*files))
+    assert "is for ja-en" in cli(*command, "--pair", "ja-de", "-o", "other", fails=True).stderr
+
+
+@pytest.mark.parametrize("unknown", ["dictionary", "position"])
+def test_rare_words_come_back_through_the_dictionary(unknown, train, corpus):
+    rare = "--vocab-size", 60, "--partition-size", 55, "--candidates", 20, "--unknown", unknown
+    train(*rare, "--epochs", 8, "--batch-size", 32, "-o", "model")
+    model = mtlab.load("model")
+    written = {word for trace in model.trace(corpus.test.source) for word in trace.target}
+    beyond = written - set(model.translator.target_units.vocab.words)
+    assert any(word.isascii() and word.isalpha() for word in beyond)
+
+
+@pytest.mark.parametrize("kind", ["feedforward", "recurrent"])
+def test_a_neural_lm_is_a_distribution_that_can_rescore(kind, cli, write, tokenized_pairs, corpus):
+    text = write("text", [*tokenized_pairs[1], "once only"])
+    cli("lm", "train", text, "--model", kind, "-o", "lm", "--threads", 1, *FLAGS)
+    cli("lm", "train", text, "--order", 1, "-o", "unigrams")
+    ours, theirs = (
+        json.loads(
+            cli("lm", "score", model, write("test", ["the book zzz once ."]), "--json").stdout
+        )
+        for model in ("lm", "unigrams")
+    )
+    assert (ours["tokens"], ours["unknown"]) == (theirs["tokens"], theirs["unknown"]) == (6, 1)
+    model = mtlab.load_neural_lm("lm")
+    assert mtlab.score_lm(model, text).perplexity < mtlab.score_lm("unigrams", text).perplexity
+    # The two words left out and the unknown word share UNK evenly.
+    (whole,), (share,) = (own.score([""], ["once"]) for own in (model.network, model))
+    assert share == pytest.approx(whole - np.log(len(model.rare) + 1))
+    assert {"once", "only"} <= set(model.rare.words)
+    mtlab.train("phrase", corpus, "rescored", rescore_with=["lm"])
+    assert mtlab.load("rescored").nbest(["本"], 1)[0][0].features["Neural0"][0] < 0
+
+
 def test_damaged_neural_models_are_refused(finished, tmp_path):
     manifest, parts = store.load(finished)
     for number, change in enumerate(

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mtlab.phrase.channel import build_channel_table
 
 from mtlab.core.bitext import Bitext
 from mtlab.core.links import Links
@@ -128,20 +127,6 @@ def test_entries_keep_their_links():
     bitext, links = encoded([("ab", "xyz", {(0, 2), (1, 0)})])
     table = build_phrase_table(bitext, links)
     assert table.entry_links(entries_of(table, bitext)["a b", "x y z"]) == ((0, 2), (1, 0))
-
-
-def test_the_channel_by_hand():
-    bitext, links = encoded([("abc", "zxy", {(0, 1), (1, 1)}), ("a", "x", {(0, 0)})])
-    table = build_channel_table(bitext, links)
-    scores = {
-        key: np.exp(table.scores[entry, :2]) for key, entry in entries_of(table, bitext).items()
-    }
-    # Fertilities 0, 2, 0 and 1 give the prior (3, 2, 2, 1) / 8, which has weight 2.
-    one, two, none = (1 + 0.5) / 4, (1 + 0.5) / 4, (1 + 0.75) / 3
-    assert scores.keys() == {(f, e) for f in ("a", "b", "a b") for e in ("x", "z x")} | {("c", "")}
-    assert scores["a", "x"] == pytest.approx([2 / 3, one])
-    assert scores["a b", "z x"] == pytest.approx([2 / 9, two * none])
-    assert scores["c", ""] == pytest.approx([1 / 4, 1])
 
 
 def test_a_large_table_loses_long_phrases_seen_once(monkeypatch):

@@ -11,12 +11,16 @@ import pytest
 import sacrebleu
 
 import mtlab
+from mtlab.cli.main import COMMANDS
 from mtlab.core.progress import Task
 from mtlab.experiment import statistical
+from mtlab.experiment.rehearsal import rehearse
 from mtlab.experiment.systems import SYSTEMS
 
-SMALL = {"epochs": 12, "emb_size": 48, "hidden_size": 48, "batch_size": 32, "learning_rate": 0.01}
-SETTINGS = {"encdec": SMALL, "rnnsearch": SMALL}
+SMALL = {"epochs": 12, "emb_size": 48, "hidden_size": 48, "batch_size": 32}
+SETTINGS = {name: SMALL | {"learning_rate": 0.01} for name, own in SYSTEMS.items() if own.network}
+SETTINGS |= {"hybrid": SMALL | {"epochs": 1, "batch_size": 256}, "rescored": SMALL | {"epochs": 3}}
+LEAST_BLEU = {"word": 25, "phrase": 70, "hybrid": 70, "rescored": 70, "maxent": 60, "rnnsearch": 60}
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -24,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("one_thread")
 @pytest.fixture(scope="module")
 def run(one_thread, corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    assert not mtlab.compare(corpus, folder, settings=SETTINGS).failures
+    assert not mtlab.compare(corpus, folder, systems=["all"], settings=SETTINGS).failures
     return folder
 
 
@@ -38,21 +42,13 @@ def work_done_by(action):
 def test_results_are_the_scores_of_the_saved_output(run, corpus):
     results = json.loads((run / "results.json").read_text())
     assert [system["name"] for system in results["systems"]] == list(SYSTEMS)
-    assert [system["p_value"] is None for system in results["systems"]] == [
-        True,
-        False,
-        False,
-        False,
-    ]
+    assert [system["name"] for system in results["systems"] if not system["p_value"]] == ["example"]
     for system in results["systems"]:
         output = (run / system["name"] / "test.hyp").read_text().splitlines()
         assert system["bleu"] == pytest.approx(
             sacrebleu.corpus_bleu(output, [corpus.test.target]).score
         )
-        assert (
-            system["bleu"]
-            > {"word": 25, "phrase": 70, "encdec": 10, "rnnsearch": 60}[system["name"]]
-        )
+        assert system["bleu"] > LEAST_BLEU.get(system["name"], 10), system["name"]
         assert f"{system['bleu']:.1f}" in (run / "report.html").read_text()
 
 
@@ -79,10 +75,40 @@ def test_every_system_keeps_the_contract(name, run, corpus, cli):
     assert [float(row[3]) for row in rows] == sorted((float(row[3]) for row in rows), reverse=True)
 
 
-@pytest.mark.parametrize("name", ["word", "phrase"])
+@pytest.mark.parametrize("name", ["example", "word", "phrase"])
 def test_links_point_at_the_translated_word(name, run):
     (best,) = mtlab.load(run / name).nbest(["トムは本を読みます。"], 1)[0]
     assert (0, best.text.split().index("Tom")) in best.links
+
+
+def test_the_years_are_listed_and_drawn(run, cli):
+    rows = [line.split()[:2] for line in cli("systems").stdout.splitlines()[1:]]
+    assert rows == [[name, str(system.year)] for name, system in SYSTEMS.items()]
+    assert "BLEU along the years" in (run / "report.html").read_text()
+
+
+def test_each_family_explains_itself(run, cli):
+    def explained(name):
+        return cli("translate", run / name, "--explain", stdin="トムは本を読みます。").stdout
+
+    assert "example" in explained("example")
+    assert "Fertility0" in explained("word")
+    assert "Neural0" in explained("rescored")
+    assert "t(f|e)" in cli("lookup", run / "word", "本").stdout
+    assert "score 5" in cli("lookup", run / "hybrid", "本").stdout
+    assert "no neural part" in cli("export", run / "hybrid", "-o", "moses", fails=True).stderr
+
+
+def test_attention_is_an_alignment(run, cli, write, tokenized_pairs):
+    files = write("s", tokenized_pairs[0][:50]), write("t", tokenized_pairs[1][:50])
+    lines = cli("align", *files, "--load", run / "rnnsearch").stdout.splitlines()
+    assert [len(line.split()) for line in lines] == [
+        len(t.split()) for t in tokenized_pairs[1][:50]
+    ]
+    assert (
+        mtlab.aer(list(mtlab.align_words(*tokenized_pairs).links.lines())[:50], lines).recall > 20
+    )
+    assert "no attention" in cli("align", *files, "--load", run / "encdec", fails=True).stderr
 
 
 def test_a_run_translates_side_by_side(run, cli):
@@ -99,7 +125,7 @@ def test_only_stale_steps_run_again(run, corpus_folder, tmp_path):
     def work(**flags):
         return work_done_by(lambda: mtlab.compare(mtlab.open_corpus(folder, "ja-en"), run, **flags))
 
-    assert work(settings=SETTINGS) == []
+    assert work(systems=["all"], settings=SETTINGS) == []
     retuned = work(systems=["phrase"], settings={"phrase": {"distortion_limit": 3}})
     assert "Tuning" in retuned
     assert "Indexing" not in retuned
@@ -111,7 +137,7 @@ def test_only_stale_steps_run_again(run, corpus_folder, tmp_path):
 
 
 def test_one_failure_does_not_lose_the_others(cli, corpus_folder, monkeypatch):
-    monkeypatch.setattr(statistical, "build_channel_table", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(statistical, "estimate_channel", lambda *arguments: 1 / 0)
     result = cli(
         "compare",
         corpus_folder,
@@ -139,7 +165,8 @@ def test_named_systems_and_sizes(cli, corpus_folder, write):
     assert "BLEU by corpus size" in Path("run/report.html").read_text()
     for text, message in [
         ('[phrase]\norder = "five"', "cannot be 'five'"),
-        ("[phrase]\nepochs = 3", "Unknown setting epochs"),
+        ("[word]\nepochs = 3", "Unknown setting epochs"),
+        ("[phrase]\nepochs = 3", "needs --pair-feature"),
         ('["../up"]\nsystem = "word"', "use letters"),
         ("[phrase", "not valid TOML"),
     ]:
@@ -229,7 +256,15 @@ def test_ids_out_of_range_never_reach_a_kernel(run, tmp_path):
         np.save(file, good)
 
 
-def test_heavy_libraries_load_only_when_needed(run):
+def test_a_rehearsal_needs_no_aligner():
+    work = work_done_by(lambda: rehearse(["hybrid", "joint", "word", "example"]))
+    assert work.count("Tuning") == 3
+    assert "Indexing" not in work
+
+
+def test_heavy_libraries_load_only_when_needed(run, corpus_folder, tmp_path):
+    flags = "--pair", "ja-en", "--systems", "example,word,phrase"
+
     def imported(*arguments):
         command = [sys.executable, "-X", "importtime", "-m", "mtlab", *arguments]
         log = subprocess.run(
@@ -243,4 +278,9 @@ def test_heavy_libraries_load_only_when_needed(run):
 
     assert imported("--help") == set()
     assert imported("bleu", "-r", run / "word/test.hyp", run / "word/test.hyp") == {"numpy"}
-    assert imported("translate", run / "phrase") == {"numpy", "numba"}
+    for name in ("example", "word", "joint", "phrase"):
+        assert imported("translate", run / name) == {"numpy", "numba"}
+    for name in COMMANDS:
+        assert not imported(name, "--help") & {"numba", "torch"}
+    assert "torch" not in imported("align", *[run / "word/test.hyp"] * 2)
+    assert "torch" not in imported("compare", corpus_folder, *flags, "-o", tmp_path)

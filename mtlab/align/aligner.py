@@ -16,10 +16,11 @@ from mtlab.align.stage import Side, Stage
 from mtlab.align.symmetrize import symmetrize
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
+from mtlab.core.checks import checked_ids, checked_numbers, checked_words
 from mtlab.core.lanes import LANES
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged, offsets_of
-from mtlab.core.store import Parts, checked_ids, checked_numbers, checked_words
+from mtlab.core.store import Parts
 from mtlab.core.threads import parallel_map
 from mtlab.core.vocab import Vocab
 

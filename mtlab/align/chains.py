@@ -14,7 +14,7 @@ from mtlab.align.ibm4 import Model4
 from mtlab.align.ibm5 import Model5
 from mtlab.align.lexicon import Estimator, relative_frequency
 from mtlab.align.stage import Side, Stage
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 
 LARGE_CORPUS = 50_000  # pairs
 
@@ -66,6 +66,5 @@ CHAINS = {
 
 
 def chain_of(model: str) -> Chain:
-    if model not in CHAINS:
-        raise MtlabError(f"Unknown alignment model {model}. Choose from {', '.join(CHAINS)}.")
+    check_choice("alignment model", model, CHAINS)
     return CHAINS[model]

@@ -16,11 +16,16 @@ _PASSES = 6
 _TABULATED = 1 << 16
 
 
+def classes_with_unknown(text: Ragged, n_words: int) -> Array:
+    """One entry more, for the words that the text lacks: the largest class."""
+    classes = induce_classes(text, n_words)
+    return np.append(classes, np.bincount(classes).argmax()).astype(np.int32)
+
+
 def induce_classes(text: Ragged, n_words: int, n_classes: int = N_CLASSES) -> Array:
     """The class of each word id."""
-    words = text.framed(n_words, n_words).values.astype(
-        np.int64
-    )  # boundaries: a class of their own
+    # Sentence boundaries are a word, with a class of its own.
+    words = text.framed(n_words, n_words).values.astype(np.int64)
     is_bigram = (words[:-1] != n_words) | (words[1:] != n_words)
     left, right = words[:-1][is_bigram], words[1:][is_bigram]
     rank = np.argsort(np.argsort(-np.bincount(text.values, minlength=n_words), kind="stable"))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtlab.core.bitext import Bitext
+from mtlab.core.checks import checked_ragged, checked_words
 from mtlab.core.grouping import commonest
 from mtlab.core.links import Links
 from mtlab.core.ragged import Ragged, offsets_of
-from mtlab.core.store import Parts, checked_ragged, checked_words
+from mtlab.core.store import Parts
 from mtlab.core.vocab import Vocab
 
 TRANSLATIONS = 10

@@ -14,9 +14,10 @@ import numpy as np
 from mtlab.align.cells import CellIndex, even_spans
 from mtlab.align.grids import FORWARD, REVERSE, Probabilities
 from mtlab.align.stage import Side
+from mtlab.core.checks import checked_numbers, checked_ragged
 from mtlab.core.jit import kernel
 from mtlab.core.ragged import Array, Ragged, offsets_of
-from mtlab.core.store import Parts, checked_numbers, checked_ragged
+from mtlab.core.store import Parts
 from mtlab.core.threads import parallel_map, thread_count
 
 FLOOR = 1e-7

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mtlab.align.names import HEURISTICS
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 from mtlab.core.jit import helper, kernel
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array
@@ -19,8 +19,7 @@ def symmetrize(forward: Links, reverse: Links, method: str = "grow-diag-final-an
         raise MtlabError(f"The directions have {forward.n_pairs:,} and {reverse.n_pairs:,} lines.")
     if method in ("forward", "reverse"):
         return forward if method == "forward" else reverse
-    if method not in HEURISTICS:
-        raise MtlabError(f"Unknown symmetrisation {method}. Choose from {', '.join(HEURISTICS)}.")
+    check_choice("symmetrisation", method, HEURISTICS)
     side = int(max(forward.positions.max(initial=0), reverse.positions.max(initial=0))) + 3
     room = len(forward.positions) + len(reverse.positions)
     result = Links(np.empty((room, 2), np.int32), np.zeros_like(forward.offsets))

@@ -8,7 +8,7 @@ import numpy as np
 from mtlab.align.aligner import Aligner, Linker, new_stages
 from mtlab.align.cells import CellIndex
 from mtlab.align.chains import chain_of
-from mtlab.align.classes import induce_classes
+from mtlab.align.classes import classes_with_unknown
 from mtlab.align.em import Stages, iterate
 from mtlab.align.lexicon import FLOOR, Lexicon
 from mtlab.align.stage import Side
@@ -80,6 +80,4 @@ def _describe(text: Ragged, n_words: int, needs_classes: bool) -> Side:
     frequency = np.bincount(text.values, minlength=n_words + 1)
     if not needs_classes:
         return Side(frequency, np.zeros(n_words + 1, np.int32))
-    classes = induce_classes(text, n_words)
-    commonest = np.bincount(classes).argmax()
-    return Side(frequency, np.append(classes, commonest).astype(np.int32))
+    return Side(frequency, classes_with_unknown(text, n_words))

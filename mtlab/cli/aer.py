@@ -25,7 +25,8 @@ gold_options = options(
 @common
 def command(gold: str, links: str, as_json: bool, encoding: str, **form: Any) -> None:
     """In GOLD, i-j is a sure link, and i?j or ipj a possible one. Scores are in percent."""
-    from mtlab.metrics.aer import GoldFormat, aer
+    from mtlab.metrics.aer import aer
+    from mtlab.text.link_files import GoldFormat
 
     score = aer(gold, links, GoldFormat(**form), encoding)
     emit([json.dumps(vars(score)) if as_json else str(score)])

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mtlab.align.training import Iteration
     from mtlab.core.bitext import Bitext
     from mtlab.core.links import Links
-    from mtlab.metrics.aer import Gold
+    from mtlab.text.link_files import Gold
 
 _EXPORTS = {
     "posteriors": "Write each link with its probability, as i-j:p.",
@@ -70,7 +70,7 @@ def command(
     """
     from mtlab.align.api import read_bitext
     from mtlab.core.memory import using_memory
-    from mtlab.metrics.aer import GoldFormat, read_gold
+    from mtlab.text.link_files import GoldFormat, read_gold
 
     _check(flags, source, target)
     form = GoldFormat(flags["one_based"], flags["transposed"], flags["wpt"], flags["skip"])

@@ -63,7 +63,7 @@ def common(command: Command) -> Command:
 
 def checked_outputs(outputs: Iterable[str | None], *inputs: str | None) -> list[str]:
     """The outputs that were asked for. None may be an input, or another output."""
-    from mtlab.text.files import refuse_overwriting
+    from mtlab.text.writing import refuse_overwriting
 
     named = list(filter(None, outputs))
     for output in named:
@@ -76,7 +76,7 @@ def checked_outputs(outputs: Iterable[str | None], *inputs: str | None) -> list[
 def emit(lines: Iterable[str], output: str | None = None) -> None:
     """To a file, or to stdout."""
     if output and output != "-":
-        from mtlab.text.files import write_lines
+        from mtlab.text.writing import write_lines
 
         write_lines(output, lines)
     else:

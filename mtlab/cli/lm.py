@@ -41,7 +41,7 @@ def train(text: str, output: str, model: str, encoding: str, seed: int, **flags:
     The flags from --dev to --device are for neural models.
     """
     from mtlab.core.memory import using_memory
-    from mtlab.text.files import refuse_overwriting
+    from mtlab.text.writing import refuse_overwriting
 
     refuse_overwriting(output, text, flags["dev"])
     flags = {name: value for name, value in flags.items() if value not in (None, [], "auto")}

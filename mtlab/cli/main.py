@@ -14,7 +14,7 @@ from mtlab import __version__
 from mtlab.cli.interrupts import INTERRUPTED, leave_promptly_on_interrupt
 from mtlab.core.errors import is_interrupt
 
-_COMMANDS = {
+COMMANDS = {
     "compare": "Train, translate and score several systems on one corpus.",
     "systems": "List the translation systems, with the year and idea of each.",
     "train-example": "Store examples, to translate by analogy.",
@@ -38,14 +38,14 @@ _COMMANDS = {
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in COMMANDS:
             return None
         module = importlib.import_module(f"mtlab.cli.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
-        command.help = "\n\n".join([_COMMANDS[cmd_name], inspect.getdoc(command.callback) or ""])
+        command.help = "\n\n".join([COMMANDS[cmd_name], inspect.getdoc(command.callback) or ""])
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -63,7 +63,7 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl(list(COMMANDS.items()))
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -78,7 +78,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     leave_promptly_on_interrupt()
     # torch and numba make a million objects that live to the end. Do not keep searching them.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     try:
         mtlab(prog_name="mtlab")
     finally:

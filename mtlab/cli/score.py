@@ -23,7 +23,8 @@ def command(
 ) -> None:
     """Prints the natural logarithm of each TARGET line's probability, given its SOURCE line."""
     from mtlab.experiment.model import load
-    from mtlab.text.files import read_parallel, refuse_overwriting, stream
+    from mtlab.text.files import read_parallel, stream
+    from mtlab.text.writing import refuse_overwriting
 
     refuse_overwriting(output, source, target, model, *ensemble)
     texts = read_parallel(stream(source, encoding), stream(target, encoding))

@@ -13,8 +13,9 @@ from mtlab.cli.common import PATH, common, emit
 def command(forward: str, reverse: str, method: str, output: str | None, encoding: str) -> None:
     """Both files hold zero-based i-j links, source first."""
     from mtlab.align.symmetrize import symmetrize
-    from mtlab.metrics.aer import read_links
-    from mtlab.text.files import read_parallel, refuse_overwriting, stream
+    from mtlab.text.files import read_parallel, stream
+    from mtlab.text.link_files import read_links
+    from mtlab.text.writing import refuse_overwriting
 
     refuse_overwriting(output, forward, reverse)
     first, second = map(

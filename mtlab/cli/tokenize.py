@@ -13,9 +13,10 @@ def command(
     lang: str | None, source: str, output: str | None, joining: bool, encoding: str
 ) -> None:
     """Case is kept. These are the tokens that training uses, before truecasing."""
-    from mtlab.text.files import read_blocks, refuse_overwriting
+    from mtlab.text.files import read_blocks
     from mtlab.text.scripts import unspaced_language
     from mtlab.text.tokenizers import detokenize, tokenize
+    from mtlab.text.writing import refuse_overwriting
 
     def convert(lines: list[str]) -> list[str]:
         nonlocal lang

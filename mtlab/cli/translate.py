@@ -36,7 +36,8 @@ Writer = Callable[[list[str], int], Iterable[str]]
 def command(model: str, source: str, output: str | None, encoding: str, **flags: Any) -> None:
     """MODEL is a model folder, a moses.ini, or a comparison's folder to see all its systems."""
     from mtlab.experiment.runs import is_run
-    from mtlab.text.files import read_blocks, refuse_overwriting
+    from mtlab.text.files import read_blocks
+    from mtlab.text.writing import refuse_overwriting
 
     refuse_overwriting(output, source, model, *flags["ensemble"])
     total = sum(map(len, read_blocks(source, encoding))) if Path(source).is_file() else None

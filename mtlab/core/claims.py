@@ -13,7 +13,7 @@ _LOCK = "lock"
 def work_folder(output: Path) -> Path:
     """Where unfinished work on `output` lies: hidden, and beside it."""
     output = output.resolve()
-    return output.with_name(f".{output.name}.work")
+    return output.parent / f".{output.name}.work"
 
 
 def refuse_link(path: Path) -> None:

@@ -44,8 +44,12 @@ def commonest(keys: Array, values: Array, limit: int) -> Array:
     """One place for each of a key's `limit` commonest values: by key, then the commonest first."""
     _, places, counts = group(keys.astype(np.int64) * (int(values.max(initial=0)) + 1) + values)
     places = places[np.lexsort((-counts, keys[places]))]
-    ordered = keys[places]
-    return np.asarray(places[np.arange(len(places)) - np.searchsorted(ordered, ordered) < limit])
+    return np.asarray(places[ranks_in_runs(keys[places]) < limit])
+
+
+def ranks_in_runs(keys: Array) -> Array:
+    """For sorted keys, how many equal ones come before each."""
+    return np.asarray(np.arange(len(keys)) - np.searchsorted(keys, keys))
 
 
 def rank_rows(rows: Ragged) -> Array:

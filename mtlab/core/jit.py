@@ -64,6 +64,12 @@ def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], 
     return register
 
 
+def will_be_cached(module: str) -> bool:
+    """Whether a module's kernels have a cache that is still empty."""
+    folder = _cache_folder(module)
+    return folder is not None and not any(Path(folder).glob("*/*"))
+
+
 @cache
 def _digest(module: str) -> bytes:
     """Of a module and all it imports: numba alone misses changes in other files."""

@@ -9,7 +9,7 @@ import pooch
 
 from mtlab.core import progress, store
 from mtlab.core.claims import claimed
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 from mtlab.corpora.catalogue import CATALOGUE, Download, Entry, cache_folder, on_disk
 from mtlab.corpora.layouts import LAYOUTS
 
@@ -20,8 +20,7 @@ def get_corpus(name: str) -> Path:
     """The corpus's folder: under `MTLAB_DATA`, in the cache, or downloaded into it now."""
     if folder := on_disk(name):
         return folder
-    if name not in CATALOGUE:
-        raise MtlabError(f"Unknown corpus {name}. Choose from {', '.join(CATALOGUE)}.")
+    check_choice("corpus", name, CATALOGUE)
     entry, folder = CATALOGUE[name], cache_folder() / name
     place = cache_folder().with_name("downloads") / name
     progress.note(f"{name}: {entry.credit}. Terms: {entry.licence}.")

@@ -13,7 +13,8 @@ from mtlab.corpora.formats import read_pairs
 from mtlab.corpora.pairs import Pair, Request
 from mtlab.corpora.suspicions import suspicions
 from mtlab.text.corpus import Split, held_out_sources, languages_of, source_key
-from mtlab.text.files import PathLike, refuse_overwriting
+from mtlab.text.files import PathLike
+from mtlab.text.writing import refuse_overwriting
 
 
 @dataclass(frozen=True)

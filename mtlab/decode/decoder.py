@@ -30,6 +30,12 @@ class Decoder(LogLinear):
     def places(self) -> dict[str, slice]:
         return {name: place for name, (place, _) in layout(self.table).items()}
 
+    @property
+    def score_names(self) -> list[str]:
+        count = self.table.scores.shape[1]
+        usual = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"] if count >= 4 else ["p(f|e)", "p(e|f)"]
+        return [*usual, *(f"score {n + 1}" for n in range(len(usual), count))][:count]
+
     def look_up(self, tokens: Sequence[str]) -> list[tuple[str, list[float]]]:
         if not 0 < len(tokens) <= MAX_PHRASE_LENGTH:
             return []

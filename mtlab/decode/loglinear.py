@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from mtlab.core.checks import checked_numbers, checked_words
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Link
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.store import Parts, checked_numbers, checked_words
+from mtlab.core.store import Parts
 from mtlab.core.threads import chunks, parallel_map
 from mtlab.core.translator import Hypothesis, Phrase
 from mtlab.core.vocab import UNKNOWN, Vocab, split_tokens
@@ -39,6 +40,11 @@ class LogLinear(ABC):
     @abstractmethod
     def places(self) -> dict[str, slice]:
         """Of each feature in a vector."""
+
+    @property
+    @abstractmethod
+    def score_names(self) -> list[str]:
+        """Of the scores that `look_up` gives."""
 
     @abstractmethod
     def look_up(self, tokens: Sequence[str]) -> list[tuple[str, list[float]]]:

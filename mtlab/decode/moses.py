@@ -18,7 +18,8 @@ from mtlab.lm.arpa import read_arpa, write_arpa
 from mtlab.lm.model import NgramModel
 from mtlab.lm.target import TargetModel
 from mtlab.phrase.moses_tables import escape, read_tables, table_lines
-from mtlab.text.files import read_text, write_lines
+from mtlab.text.files import read_text
+from mtlab.text.writing import write_lines
 
 _OUR_NAMES = {
     "PhraseDictionaryMemory": "TranslationModel",

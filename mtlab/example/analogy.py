@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from mtlab.core.bitext import Bitext
+from mtlab.core.checks import checked_numbers, checked_ragged, checked_shape, checked_words
 from mtlab.core.links import Link, Links
-from mtlab.core.store import Parts, checked_numbers, checked_ragged, checked_shape, checked_words
+from mtlab.core.store import Parts
 from mtlab.core.threads import chunks, parallel_map
 from mtlab.core.translator import Hypothesis, Phrase
 from mtlab.core.vocab import Vocab, split_tokens

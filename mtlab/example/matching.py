@@ -24,10 +24,8 @@ class Index(NamedTuple):
 
     @staticmethod
     def of(text: Ragged, vectors: Array) -> "Index":
-        frequency, sentence_at = (
-            np.bincount(text.values, minlength=len(vectors)),
-            text.row_numbers(),
-        )
+        frequency = np.bincount(text.values, minlength=len(vectors))
+        sentence_at = text.row_numbers()
         weights = np.sqrt(np.log(2 + text.n_rows / (frequency + 1)))
         postings = Ragged(sort_keys(text.values)[0], offsets_of(frequency))
         totals = np.bincount(sentence_at, weights[text.values], text.n_rows)
@@ -48,29 +46,33 @@ def nearest(index: Index, words: Array, count: int) -> list[Match]:
     return list(map(Match, *(own[best].tolist() for own in (examples, distances, partners))))
 
 
-@kernel
 def _sharing_words(index: Index, words: Array) -> Array:
     """The sentences that share the most weight with the input, or the first if none shares any."""
-    known, (tokens, offsets) = np.unique(words[words >= 0]), index.postings
-    sentences, weights, total = [0], [0.0], index.weights[words].sum()
-    for word in known[np.argsort(offsets[known + 1] - offsets[known], kind="mergesort")]:
-        own = tokens[offsets[word] : offsets[word + 1]][: _MOST_POSTINGS - len(sentences)]
-        for k, token in enumerate(own):
-            if k == 0 or index.sentence_at[token] != sentences[-1]:
-                sentences.append(index.sentence_at[token])
-                weights.append(float(index.weights[word]))
-    listed, shared = np.array(sentences), np.zeros(len(index.sentence_weights), np.float32)
-    for k, sentence in enumerate(listed):
-        shared[sentence] += weights[k]
-    overlaps = np.zeros(len(listed))
-    for k, sentence in enumerate(listed):  # only its first mention gets a sentence's overlap
-        overlaps[k], shared[sentence] = (
-            shared[sentence] / (total + index.sentence_weights[sentence]),
-            0,
-        )
-    least = np.partition(overlaps, -_SHORTLIST)[-_SHORTLIST] if len(listed) > _SHORTLIST else 0.0
-    is_kept = (overlaps >= least) & (overlaps > 0)
-    return listed[is_kept][: 2 * _SHORTLIST] if is_kept.any() else listed[:1]
+    known, offsets = np.unique(words[words >= 0]), index.postings.offsets
+    rarest_first = known[np.argsort(offsets[known + 1] - offsets[known], kind="stable")]
+    sentences, shared = _shared_weights(index, rarest_first)
+    overlaps = shared / (index.weights[words].sum() + index.sentence_weights[sentences])
+    if len(sentences) > _SHORTLIST:
+        sentences = sentences[overlaps >= np.partition(overlaps, -_SHORTLIST)[-_SHORTLIST]]
+    return sentences[: 2 * _SHORTLIST] if len(sentences) else np.zeros(1, np.int64)
+
+
+@kernel
+def _shared_weights(index: Index, words: Array) -> tuple[Array, Array]:
+    """The sentences that hold any of these words, and the weight of those that each holds."""
+    (tokens, offsets), room = index.postings, _MOST_POSTINGS
+    sentences, shared = np.empty(room, np.int64), np.zeros(room)
+    place_of, count = np.zeros(len(index.sentence_weights), np.int16), 0  # places count from 1
+    for word in words:
+        previous, end = -1, min(offsets[word + 1], offsets[word] + room)
+        for token in tokens[offsets[word] : end]:
+            sentence = index.sentence_at[token]
+            if place_of[sentence] == 0:
+                sentences[count], place_of[sentence], count = sentence, count + 1, count + 1
+            shared[place_of[sentence] - 1] += index.weights[word] * (sentence != previous)
+            previous = sentence
+        room -= end - offsets[word]
+    return sentences[:count], shared[:count]
 
 
 @kernel
@@ -80,8 +82,10 @@ def _compare(index: Index, words: Array, examples: Array) -> tuple[Array, Array]
     for number, example in enumerate(examples):
         stored = index.text.values[index.text.offsets[example] : index.text.offsets[example + 1]]
         costs = np.zeros((m + 1, len(stored) + 1))
-        costs[1:, 0], costs[0, 1:] = np.cumsum(weights[words]), np.cumsum(weights[stored])
+        for k, other in enumerate(stored):
+            costs[0, k + 1] = costs[0, k] + weights[other]
         for j, word in enumerate(words):
+            costs[j + 1, 0] = costs[j, 0] + weights[word]
             for k, other in enumerate(stored):
                 similarity = 0.0
                 for axis in range(index.vectors.shape[1]):

@@ -16,15 +16,8 @@ from mtlab.experiment.trials import Budget, Plan, Trial, run_trial
 from mtlab.metrics.evaluate import Evaluation, evaluate
 from mtlab.report.comparison import Comparison, Findings
 from mtlab.text.corpus import Corpus
-from mtlab.text.files import (
-    PathLike,
-    Text,
-    TextSource,
-    read_parallel,
-    refuse_overwriting,
-    stream,
-    write_lines,
-)
+from mtlab.text.files import PathLike, Text, TextSource, read_parallel, stream
+from mtlab.text.writing import refuse_overwriting, write_lines
 
 _MAIN = "."  # the folder of the trial on the whole corpus with the first seed
 

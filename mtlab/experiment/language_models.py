@@ -8,9 +8,10 @@ from typing import Any
 from mtlab import __version__
 from mtlab.core import progress, store
 from mtlab.core.claims import claimed
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 from mtlab.experiment import neural
-from mtlab.experiment.systems import Attempt, configured
+from mtlab.experiment.settings import configured
+from mtlab.experiment.systems import Attempt
 from mtlab.lm.api import sentences_of
 from mtlab.neural.judges import BY_LIKELIHOOD
 from mtlab.neural.language_model import NeuralLM
@@ -38,8 +39,7 @@ def train_neural_lm(
 
     Without `dev`, some lines are held out to tell which weights are the best.
     """
-    if model not in NETWORKS:
-        raise MtlabError(f"Unknown neural model {model}. Choose from {', '.join(NETWORKS)}.")
+    check_choice("neural model", model, NETWORKS)
     own, folder = configured(NeuralSettings, settings | {"vocabulary": "words"}), Path(output)
     deadline = own.max_minutes and time.perf_counter() + 60 * own.max_minutes
     lines = sentences_of(read_text(text, encoding))

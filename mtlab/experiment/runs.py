@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mtlab.core import store
+from mtlab.core.checks import checked_words
 from mtlab.core.claims import locked, refuse_link
 from mtlab.core.errors import MtlabError
 from mtlab.experiment.model import Model, load
@@ -24,7 +25,7 @@ def load_run(folder: PathLike, device: str = "auto") -> dict[str, Model]:
     if manifest is None or not manifest.facts.get("systems"):
         raise MtlabError(f"{folder} holds no finished comparison. Run mtlab compare first.")
     with store.checking(Path(folder)):
-        names = store.checked_words(manifest.facts["systems"])
+        names = checked_words(manifest.facts["systems"])
     return {name: load(Path(folder, Path(name).name), device) for name in names}
 
 

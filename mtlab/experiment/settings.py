@@ -1,6 +1,9 @@
 """The settings of the systems that are not neural, or not only."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar, cast, get_origin
 
 from mtlab.core.errors import MtlabError, check_choice
 
@@ -9,6 +12,8 @@ SEARCHES = ("stack", "greedy")
 TABLES = ("extracted", "joint")
 FILE_SETTINGS = ("links", "mono", "lm", "start_from", "rescore_with")
 NETWORK_SETTINGS = ("epochs", "max_minutes", "emb_size", "hidden_size", "batch_size")
+
+Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -70,3 +75,23 @@ class PhraseSettings(DecoderSettings):
     @property
     def trains_a_network(self) -> bool:
         return self.pair_feature or self.rescore
+
+
+def configured(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
+    """A dataclass of settings, from values that may be of any name and type."""
+    kinds: dict[str, Any] = {own.name: own.type for own in fields(cast(Any, kind))}
+    kinds = {name: tuple if get_origin(own) is tuple else own for name, own in kinds.items()}
+    values = {name: _plain(value) for name, value in options.items()}
+    for name, value in values.items():
+        if name not in kinds:
+            raise MtlabError(f"Unknown setting {name}. This system has {', '.join(kinds)}.")
+        is_whole_float = isinstance(value, int) and isinstance(0.0, kinds[name])
+        if not (isinstance(value, kinds[name]) or is_whole_float):
+            raise MtlabError(f"The setting {name} cannot be {value!r}.")
+    return kind(**values)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(map(str, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

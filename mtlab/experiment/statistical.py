@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from mtlab.core.checks import checked_numbers
 from mtlab.core.errors import MtlabError
 from mtlab.core.links import Links
 from mtlab.core.numbering import number_words
-from mtlab.core.store import Parts, checked_numbers
+from mtlab.core.store import Parts
 from mtlab.core.translator import Translator
 from mtlab.decode.decoder import Decoder
 from mtlab.decode.features import starting_weights
@@ -20,11 +21,11 @@ from mtlab.experiment.workbench import Workbench
 from mtlab.lm.arpa import read_arpa
 from mtlab.lm.kneser_ney import estimate
 from mtlab.lm.target import TargetModel
-from mtlab.metrics.aer import read_links
 from mtlab.phrase.joint import build_joint_table
 from mtlab.phrase.scoring import build_phrase_table
 from mtlab.phrase.table import PhraseTable
 from mtlab.text.files import read_text
+from mtlab.text.link_files import read_links
 from mtlab.tune.rescoring import Rescorer
 from mtlab.tune.tuner import DISTORTION_LIMITS, dev_bleu, tune
 from mtlab.word.channel import estimate_channel
@@ -61,7 +62,7 @@ def _train_word(bench: Workbench, settings: WordSettings) -> Trained:
     links = bench.links(settings.aligner, one_per_source_word=True)
     channel, weights = estimate_channel(bench.bitext(), links), np.array(NOISY_CHANNEL)
     untuned = WordDecoder(**_shared(bench, settings), channel=channel, weights=weights)
-    decoder, facts = _tuned(untuned, bench, settings)  # the stack search gives the better lists
+    decoder, facts = tuned(untuned, bench, settings)  # the stack search gives the better lists
     assert isinstance(decoder, WordDecoder)
     if settings.search != decoder.method:
         decoder = replace(decoder, method=settings.search)
@@ -73,11 +74,10 @@ def _train_phrase(bench: Workbench, settings: PhraseSettings, attempt: Attempt) 
     if settings.trains_a_network or settings.rescore_with:
         from mtlab.experiment import hybrids  # which imports torch
     scorers = [hybrids.saved_model(own, bench, settings.device) for own in settings.rescore_with]
-    table = _phrase_table(bench, settings)
-    untuned = Decoder(**_shared(bench, settings), table=table, weights=starting_weights(table))
+    untuned = phrase_decoder(bench, settings)
     if settings.pair_feature:
         untuned = ScoredDecoder.adding(untuned, hybrids.pair_model(untuned, settings, attempt))
-    decoder, facts = _tuned(untuned, bench, settings)
+    decoder, facts = tuned(untuned, bench, settings)
     if settings.rescore:
         scorers.append(hybrids.sentence_model(bench, settings, attempt))
     if not scorers:
@@ -85,6 +85,12 @@ def _train_phrase(bench: Workbench, settings: PhraseSettings, attempt: Attempt) 
     start = Rescorer(decoder, scorers, np.append(decoder.weights, np.zeros(len(scorers))))
     rescorer, score = start.tuned(bench.tokenized().dev, settings.tuner, settings.seed)
     return Trained(rescorer, facts | {"dev_bleu": score})
+
+
+def phrase_decoder(bench: Workbench, settings: PhraseSettings) -> Decoder:
+    """With its starting weights."""
+    table = _phrase_table(bench, settings)
+    return Decoder(**_shared(bench, settings), table=table, weights=starting_weights(table))
 
 
 def _phrase_table(bench: Workbench, settings: PhraseSettings) -> PhraseTable:
@@ -104,7 +110,7 @@ def _shared(bench: Workbench, settings: DecoderSettings) -> dict[str, Any]:
     }
 
 
-def _tuned(
+def tuned(
     decoder: LogLinear, bench: Workbench, settings: DecoderSettings
 ) -> tuple[LogLinear, dict[str, Any]]:
     dev, chooses_limit = bench.tokenized().dev, settings.distortion_limit is None

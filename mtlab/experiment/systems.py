@@ -1,20 +1,16 @@
 """The table of translation systems."""
 
 import importlib
-import os
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar, cast, get_origin
+from typing import Any, NamedTuple, Protocol, cast
 
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import check_choice
 from mtlab.core.store import Parts
 from mtlab.core.translator import Translator
-from mtlab.experiment.settings import ExampleSettings, PhraseSettings, WordSettings
+from mtlab.experiment.settings import ExampleSettings, PhraseSettings, WordSettings, configured
 from mtlab.experiment.workbench import Workbench
 from mtlab.neural.settings import NeuralSettings
-
-Settings = TypeVar("Settings")
 
 
 class Trained(NamedTuple):
@@ -103,26 +99,5 @@ HEADLINE = ("word", "phrase", "encdec", "rnnsearch")  # what `compare` runs unle
 
 
 def system_named(name: str) -> System:
-    if name not in SYSTEMS:
-        raise MtlabError(f"Unknown system {name}. Choose from {', '.join(SYSTEMS)}.")
+    check_choice("system", name, SYSTEMS)
     return SYSTEMS[name]
-
-
-def configured(kind: type[Settings], options: Mapping[str, Any]) -> Settings:
-    """A dataclass of settings, from values that may be of any name and type."""
-    kinds: dict[str, Any] = {own.name: own.type for own in fields(cast(Any, kind))}
-    kinds = {name: tuple if get_origin(own) is tuple else own for name, own in kinds.items()}
-    values = {name: _plain(value) for name, value in options.items()}
-    for name, value in values.items():
-        if name not in kinds:
-            raise MtlabError(f"Unknown setting {name}. This system has {', '.join(kinds)}.")
-        is_whole_float = isinstance(value, int) and isinstance(0.0, kinds[name])
-        if not (isinstance(value, kinds[name]) or is_whole_float):
-            raise MtlabError(f"The setting {name} cannot be {value!r}.")
-    return kind(**values)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return tuple(map(str, value))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value

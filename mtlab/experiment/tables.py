@@ -12,13 +12,17 @@ from mtlab.text.files import PathLike, read_text
 from mtlab.tune.rescoring import Rescorer
 
 
-def look_up(model: Model, phrase: str) -> list[tuple[str, list[float]]]:
-    """A phrase's translations and their scores. Spaces in it may mark the table's own tokens."""
-    decoder = (
-        model.translator.decoder if isinstance(model.translator, Rescorer) else model.translator
-    )
+def decoder_of(model: Model) -> LogLinear:
+    own = model.translator
+    decoder = own.decoder if isinstance(own, Rescorer) else own
     if not isinstance(decoder, LogLinear):
         raise MtlabError("This needs a word-based or phrase-based model.")
+    return decoder
+
+
+def look_up(model: Model, phrase: str) -> list[tuple[str, list[float]]]:
+    """A phrase's translations and their scores. Spaces in it may mark the table's own tokens."""
+    decoder = decoder_of(model)
     (line,) = read_text([phrase]).lines
     tokenized = split_tokens(model.source_style.to_tokens([line])[0])
     return decoder.look_up(split_tokens(line)) or decoder.look_up(tokenized)

@@ -16,6 +16,7 @@ from mtlab.core.errors import MtlabError
 from mtlab.core.team import Team
 from mtlab.corpora.opening import open_corpus
 from mtlab.experiment.model import Model, load
+from mtlab.experiment.rehearsal import compiling_ahead
 from mtlab.experiment.settings import FILE_SETTINGS
 from mtlab.experiment.systems import Attempt, Trained, system_named
 from mtlab.experiment.workbench import Workbench
@@ -48,9 +49,9 @@ def train(
     if isinstance(minutes, int | float):
         deadline = time.perf_counter() - corpus.seconds_to_open + 60 * minutes
     steps = work_folder(folder) / "steps" if Team.current().leads else None
-    model = ensure_trained(
-        Order(system, settings, folder, force, deadline), Workbench(corpus, steps)
-    )
+    with compiling_ahead([system]):
+        order = Order(system, settings, folder, force, deadline)
+        model = ensure_trained(order, Workbench(corpus, steps))
     if model is None:
         progress.note(f"{output} already holds this model.")
     return model or load(output, settings.get("device", "auto"))

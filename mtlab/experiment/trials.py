@@ -12,6 +12,7 @@ from mtlab.core import clock, progress, store
 from mtlab.core.claims import refuse_link
 from mtlab.core.errors import MtlabError, is_interrupt
 from mtlab.experiment.model import load
+from mtlab.experiment.rehearsal import compiling_ahead
 from mtlab.experiment.runs import claimed_run, list_systems
 from mtlab.experiment.systems import SYSTEMS
 from mtlab.experiment.training import Order, ensure_trained
@@ -19,7 +20,8 @@ from mtlab.experiment.workbench import Workbench
 from mtlab.report.comparison import Costs, Record
 from mtlab.report.traces import MOST_BROWSED
 from mtlab.text.corpus import Corpus
-from mtlab.text.files import read_text, write_lines
+from mtlab.text.files import read_text
+from mtlab.text.writing import write_lines
 
 _SECONDS_FOR_THE_REPORT = 4
 _SHARE_FOR_TESTING = 0.05
@@ -57,7 +59,7 @@ class Trial(NamedTuple):
 def run_trial(corpus: Corpus, plans: Mapping[str, Plan], folder: Path, budget: Budget) -> Trial:
     """A system that fails is listed, and the others go on."""
     bench, tested, failures = Workbench(corpus, folder / ".steps"), {}, {}
-    with claimed_run(folder):
+    with claimed_run(folder), compiling_ahead(plan.system for plan in plans.values()):
         # Those that cannot be cut short go first.
         for name, plan in sorted(plans.items(), key=lambda item: item[1].is_neural):
             try:

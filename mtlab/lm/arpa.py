@@ -18,7 +18,8 @@ from mtlab.core.threads import chunks, parallel_map
 from mtlab.core.vocab import Vocab
 from mtlab.lm.model import LOWEST, N_MARKS, NO_CONTEXT, NgramModel
 from mtlab.text.fields import Fields
-from mtlab.text.files import PathLike, write_bytes
+from mtlab.text.files import PathLike
+from mtlab.text.writing import write_bytes
 
 _MARKS = ["<unk>", "<s>", "</s>"]
 _TO_ESCAPE = re.compile(r"^<(?=(?:unk|/?s)>$)|\r|&(?=#(?:60|13|38);)")

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.bits import mixed, prefetch, wide
+from mtlab.core.checks import checked_shape
 from mtlab.core.jit import helper, kernel
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.store import Parts, checked_shape
+from mtlab.core.store import Parts
 from mtlab.core.threads import chunks, parallel_map
 from mtlab.lm.model import END, LOWEST, NO_CONTEXT, START, NgramModel
 

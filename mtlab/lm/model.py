@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mtlab.core.checks import checked_ids, checked_shape
 from mtlab.core.ragged import Array, offsets_of
-from mtlab.core.store import Parts, checked_ids, checked_shape
+from mtlab.core.store import Parts
 from mtlab.core.vocab import Vocab
 
 UNK, START, END = 0, 1, 2

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.core.checks import checked_shape
 from mtlab.core.ragged import Array
-from mtlab.core.store import Parts, checked_shape
+from mtlab.core.store import Parts
 from mtlab.core.vocab import Vocab
 from mtlab.lm.lookup import Lookup
 from mtlab.lm.model import NgramModel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mtlab.core import progress
 from mtlab.core.drawing import table_html
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 from mtlab.core.ragged import Array
 from mtlab.metrics import bleu, significance
 from mtlab.metrics.measures import METRICS, TITLES, Measured, Texts
@@ -98,8 +98,8 @@ def evaluate(
 
     `metrics` may add `chrf`, `ter` and `exact`.
     """
-    for name in set(metrics) - METRICS.keys():
-        raise MtlabError(f"Unknown metric {name}. Choose from {', '.join(METRICS)}.")
+    for name in metrics:
+        check_choice("metric", name, METRICS)
     if isinstance(systems, str) or isinstance(references, str) or not (systems and references):
         raise MtlabError("Give a list of one or more systems, and a list of references.")
     named = systems.items() if isinstance(systems, Mapping) else [(str(p), p) for p in systems]

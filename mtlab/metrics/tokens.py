@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 from mtlab.text.scripts import primary_language, unspaced_language
 
 TOKENIZERS = ("13a", "none", "char", "intl", "zh", "ja-mecab", "ko-mecab")
@@ -18,8 +18,7 @@ class Tokens:
     def __init__(self, name: str, lowercase: bool = False) -> None:
         from sacrebleu.metrics.bleu import BLEU
 
-        if name not in TOKENIZERS:
-            raise MtlabError(f"Unknown tokeniser {name}. Choose from {', '.join(TOKENIZERS)}.")
+        check_choice("tokeniser", name, TOKENIZERS)
         try:
             self._metric = BLEU(lowercase=lowercase, tokenize=name)
         except RuntimeError:

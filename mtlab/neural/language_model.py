@@ -8,7 +8,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mtlab.core.store import Parts, checked_words
+from mtlab.core.checks import checked_words
+from mtlab.core.store import Parts
 from mtlab.core.vocab import Vocab, split_tokens
 from mtlab.neural.model import SequenceModel
 from mtlab.neural.translator import NeuralTranslator

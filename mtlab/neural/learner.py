@@ -91,11 +91,9 @@ class Learner:
             self._epoch = epoch
             self._batches = epoch_batches(source, target, regime.batch_size, random)
             self._partitions = partitions(target, self._batches, size) if size else []
-        if not self._partitions:
-            return self._batches[position], None
-        return self._batches[position], torch.from_numpy(self._partitions[position]).to(
-            self._device
-        )
+        words = self._partitions[position] if self._partitions else None
+        partition = None if words is None else torch.from_numpy(words).to(self._device)
+        return self._batches[position], partition
 
     def _pieces(self, batch: Array) -> list[Array]:
         """Attention keeps H numbers for each two positions, so long pairs go a few at a time."""

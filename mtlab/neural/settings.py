@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import MtlabError, check_choice
 
 CHOICES = {
     "preset": ("default", "paper"),
@@ -65,8 +65,8 @@ class NeuralSettings:
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise MtlabError(f"Unknown {name} {value}. Choose from {', '.join(choices)}.")
+            if (value := getattr(self, name)) is not None:
+                check_choice(name, value, choices)
         for name in _POSITIVE.split():
             if (value := getattr(self, name)) is not None and not 0 < value < float("inf"):
                 raise MtlabError(f"The setting {name} must be above 0, not {value}.")

@@ -7,9 +7,10 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from mtlab.core.checks import checked_numbers
 from mtlab.core.errors import MtlabError
 from mtlab.core.ragged import Array
-from mtlab.core.store import Parts, checked_numbers
+from mtlab.core.store import Parts
 from mtlab.core.threads import parallel_map, using_threads
 from mtlab.core.translator import Hypothesis
 from mtlab.neural import forced

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.core.checks import checked_words
 from mtlab.core.ragged import Array, Ragged, offsets_of
-from mtlab.core.store import Parts, checked_words
+from mtlab.core.store import Parts
 from mtlab.core.threads import chunks
 from mtlab.core.vocab import Vocab, split_tokens
 from mtlab.neural.model import N_MARKS, UNK

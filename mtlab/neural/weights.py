@@ -8,7 +8,8 @@ from torch import Tensor
 from torch.optim.adadelta import adadelta
 from torch.optim.adamw import adamw
 
-from mtlab.core.store import Parts, checked_numbers
+from mtlab.core.checks import checked_numbers
+from mtlab.core.store import Parts
 from mtlab.neural.model import SequenceModel
 from mtlab.neural.settings import Regime
 

@@ -53,11 +53,8 @@ def _slot(model: Joint, pair: int, concept: _Concept) -> int:
 @kernel
 def _scores(model: Joint, pair: int) -> tuple[Array, Array]:
     """[f, length, e, length]: log of t and d for every concept, and of t over its smoothing."""
-    (f_first, f_last), (e_first, e_last) = (
-        (model.source.offsets[pair], model.source.offsets[pair + 1]),
-        (model.target.offsets[pair], model.target.offsets[pair + 1]),
-    )
-    m, n = f_last - f_first, e_last - e_first
+    f_first, e_first = model.source.offsets[pair], model.target.offsets[pair]
+    m, n = model.source.offsets[pair + 1] - f_first, model.target.offsets[pair + 1] - e_first
     scores = np.zeros((m, LONGEST + 1, n, LONGEST + 1), np.float32)
     gains = np.zeros_like(scores)
     for e in range(n):
@@ -173,10 +170,10 @@ def best_concepts(model: Joint, pair: int) -> tuple[list[_Concept], Array]:
 
 
 @kernel
-def expected_counts(model: Joint, first: int, last: int) -> tuple[Array, Array, Array]:
+def expected_counts(model: Joint, pairs: tuple[int, int]) -> tuple[Array, Array, Array]:
     """Slots and their counts, and position counts, over each best alignment and its neighbours."""
     slots, counts, positions = [], [], np.zeros_like(model.log_d)
-    for pair in range(first, last):
+    for pair in range(*pairs):
         concepts, gains = best_concepts(model, pair)
         shares = np.exp(gains) / (1 + np.exp(gains).sum())
         weights = [1.0] * len(concepts)

@@ -14,7 +14,7 @@ from mtlab.align.stage import normalized
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
 from mtlab.core.errors import MtlabError
-from mtlab.core.grouping import sort_keys
+from mtlab.core.grouping import ranks_in_runs, sort_keys
 from mtlab.core.jit import kernel
 from mtlab.core.ngrams import number_ngrams
 from mtlab.core.ragged import Array, Ragged, offsets_of
@@ -107,7 +107,7 @@ def train(model: Joint) -> Array:
         for iteration in range(1, iterations + 1):
             counts, positions = np.zeros(len(model.t)), np.zeros_like(model.log_d)
             jobs = chunks(n_pairs, _PAIRS_PER_JOB)
-            results = parallel_map(partial(_expected_counts, model), jobs)
+            results = parallel_map(partial(expected_counts, model), jobs)
             for (first, last), (slots, shares, own) in zip(jobs, results, strict=True):
                 np.add.at(counts, slots, shares)
                 positions += own
@@ -116,10 +116,6 @@ def train(model: Joint) -> Array:
             if iteration >= _MODEL_1_ITERATIONS:
                 model = model._replace(log_d=np.log(normalized(positions, 0.2), dtype=np.float64))
     return counts
-
-
-def _expected_counts(model: Joint, span: tuple[int, int]) -> tuple[Array, Array, Array]:
-    return expected_counts(model, *span)
 
 
 @cache
@@ -174,4 +170,4 @@ def _marginal(values: Array, keys: Array) -> Array:
 def _highest(rows: Array, values: Array, limit: int) -> Array:
     """The places of each row's `limit` highest values, in order of the sorted `rows`."""
     order = np.lexsort((-values, rows))
-    return np.asarray(order[np.arange(len(rows)) - np.searchsorted(rows, rows) < limit])
+    return np.asarray(order[ranks_in_runs(rows) < limit])

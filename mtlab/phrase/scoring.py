@@ -8,7 +8,7 @@ import numpy as np
 
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
-from mtlab.core.grouping import group
+from mtlab.core.grouping import group, ranks_in_runs
 from mtlab.core.jit import kernel
 from mtlab.core.links import Links
 from mtlab.core.ngrams import number_ngrams
@@ -108,7 +108,7 @@ def _most_frequent(source_ids: Array, counts: Array, lexical: Array) -> Array:
     ids = source_ids[crowded]
     ranked = crowded[np.lexsort((-lexical[crowded].sum(axis=1), -counts[crowded], ids))]
     is_kept = np.ones(len(counts), np.bool_)
-    is_kept[ranked[np.arange(len(ids)) - np.searchsorted(ids, ids) >= MAX_TRANSLATIONS]] = False
+    is_kept[ranked[ranks_in_runs(ids) >= MAX_TRANSLATIONS]] = False
     return np.flatnonzero(is_kept)
 
 

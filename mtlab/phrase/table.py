@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtlab.core.checks import checked_offsets, checked_ragged, checked_shape
 from mtlab.core.jit import helper
 from mtlab.core.links import Link
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.store import Parts, checked_offsets, checked_ragged, checked_shape
+from mtlab.core.store import Parts
 
 MAX_PHRASE_LENGTH = 7
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
@@ -22,9 +23,7 @@ class PhraseTable(NamedTuple):
     first_entry: Array  # of each source phrase, then the number of entries
     targets: Ragged  # by entry
     scores: Array  # [entry, feature]
-    reordering: (
-        Array  # [entry, 6]: orientation to the previous phrase, then the next; or [entry, 0]
-    )
+    reordering: Array  # [entry, 6 or 0]: orientation to the previous phrase, then to the next
     links: Array  # by entry: bit 8 * source position + target position
 
     def entry_links(self, entry: int) -> tuple[Link, ...]:

@@ -53,6 +53,7 @@ def line_chart(
             for own in series
         ]
         axes.set(xlabel=titles[0], ylabel=titles[1])
+        axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
         if ticks:
             axes.set_xticks(range(len(ticks)), ticks)
         if log:

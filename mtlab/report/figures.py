@@ -57,6 +57,12 @@ def training_figures(findings: Findings) -> Iterator[Figure]:
         for n, s in enumerate(systems)
         if s.name in findings.records
     ]
+    if len({record.year for _, _, record in own}) > 1:
+        dots = [Series(n, s.name, [record.year], [s.bleu]) for n, s, record in own]
+        rows = [[s.name, str(record.year), f"{s.bleu:.1f}"] for _, s, record in own]
+        about = "Each idea at the year of its paper, as trained here."
+        rows = [["System", "Year", "BLEU"], *sorted(rows, key=lambda row: row[1])]
+        yield Figure("BLEU along the years", line_chart(dots, ("Year", "BLEU")), about, rows)
     for place, (name, (title, scale)) in enumerate(_COST_AXES.items() if own else ()):
         dots = [Series(n, s.name, [max(r.costs[place] * scale, 1e-3)], [s.bleu]) for n, s, r in own]
         yield Figure(f"BLEU against {name}", line_chart(dots, (title, "BLEU"), log=True))

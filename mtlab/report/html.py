@@ -24,7 +24,8 @@ from mtlab.report.charts import colour_of
 from mtlab.report.comparison import Findings
 from mtlab.report.traces import MOST_BROWSED
 from mtlab.text.corpus import Split
-from mtlab.text.files import PathLike, Text, TextSource, read_parallel, stream, write_lines
+from mtlab.text.files import PathLike, Text, TextSource, read_parallel, stream
+from mtlab.text.writing import write_lines
 
 _LIBRARIES = ("sacrebleu", "numpy", "numba", "torch", "sentencepiece")
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from mtlab.core.store import Parts, checked_words
+from mtlab.core.checks import checked_words
+from mtlab.core.store import Parts
 from mtlab.text.scripts import sample_of
 from mtlab.text.tokenizers import detokenize, tokenize
 

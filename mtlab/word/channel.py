@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.align.classes import N_CLASSES, induce_classes
+from mtlab.align.classes import N_CLASSES, classes_with_unknown
 from mtlab.align.ibm4 import smoothed_by_class
 from mtlab.align.stage import normalized
 from mtlab.core.bitext import Bitext
-from mtlab.core.grouping import commonest
+from mtlab.core.checks import checked_ids, checked_numbers, checked_shape
+from mtlab.core.grouping import commonest, ranks_in_runs
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array
-from mtlab.core.store import Parts, checked_ids, checked_numbers, checked_shape
+from mtlab.core.store import Parts
 from mtlab.core.threads import parallel_map
 from mtlab.decode.cepts import REACH
 
@@ -110,10 +111,7 @@ def _insertions(bitext: Bitext, fertility: Array) -> Array:
 
 def _classes(bitext: Bitext) -> tuple[Array, Array]:
     sides = (bitext.source, len(bitext.source_vocab)), (bitext.target, len(bitext.target_vocab))
-    source, target = (
-        np.append(own, np.bincount(own).argmax()).astype(np.int32)
-        for own in parallel_map(lambda side: induce_classes(*side), sides)
-    )
+    source, target = parallel_map(lambda side: classes_with_unknown(*side), sides)
     return source, target
 
 
@@ -146,7 +144,7 @@ def _counts(events: tuple[Array, ...], *shape: int) -> Array:
 
 def _places(rows: Array) -> tuple[Array, Array]:
     """For sorted row numbers, the next free column of each."""
-    return rows, np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return rows, ranks_in_runs(rows)
 
 
 def _logarithms(probabilities: Array) -> Array:

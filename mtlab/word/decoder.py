@@ -29,8 +29,12 @@ class WordDecoder(LogLinear):
     def places(self) -> dict[str, slice]:
         return {name: slice(place, place + 1) for place, name in enumerate(FEATURES)}
 
+    @property
+    def score_names(self) -> list[str]:
+        return ["t(f|e)", "n(1|e)"]
+
     def look_up(self, tokens: Sequence[str]) -> list[tuple[str, list[float]]]:
-        """A word's translations with t(f | e) and n(1 | e), then NULL as an empty one."""
+        """A word's translations with t(f | e) and n(1 | e), then NULL as "" with p1."""
         if len(tokens) != 1:
             return []
         channel, (f,) = self.channel, self.source_vocab.lookup(tokens)

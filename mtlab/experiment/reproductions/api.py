@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mtlab.core.drawing import table_html
-from mtlab.core.errors import MtlabError
+from mtlab.core.errors import check_choice
 from mtlab.experiment.reproductions import bahdanau, greenstein_penner, koehn_knowles, och_ney
 from mtlab.experiment.reproductions.lab import Lab, Part
 from mtlab.experiment.runs import claimed_run
 from mtlab.report.exports import markdown_lines
-from mtlab.text.files import PathLike, write_lines
+from mtlab.text.files import PathLike
+from mtlab.text.writing import write_lines
 
 EXPERIMENTS = {
     "greenstein-penner": greenstein_penner,
@@ -39,8 +40,7 @@ def reproduce(
     seed: int = 1,
 ) -> Reproduction:
     """Run the experiment, and write its tables to `results.md` beside its comparisons' folders."""
-    if name not in EXPERIMENTS:
-        raise MtlabError(f"Unknown experiment {name}. Choose from {', '.join(EXPERIMENTS)}.")
+    check_choice("experiment", name, EXPERIMENTS)
     folder = Path(output or Path("runs", name))
     with claimed_run(folder):
         parts = list(EXPERIMENTS[name].run(Lab(folder, max_minutes, device, seed)))
