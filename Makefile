@@ -3,7 +3,7 @@ BIN := .venv/bin
 CPU_TORCH := torch==2.13.0+cpu
 TORCH_CPU_INDEX := https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint bench docs
 
 demo: .venv/installed
 	$(BIN)/mtlab compare -o runs/demo
@@ -13,6 +13,20 @@ test: lint
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
+
+# make bench DATA=folder QUICK=1
+bench: .venv/installed
+	PATH="$$PATH:$(CURDIR)/$(BIN)"; for script in commands targets; do \
+	    $(BIN)/python benchmarks/$$script.py $(DATA) $(if $(QUICK),--quick) || exit; \
+	done
+
+# The pages are copied with their folders, so that links work both in a clone and on the site.
+docs: .venv/installed-docs
+	$(BIN)/python docs/reference.py
+	rm -rf build/manual
+	mkdir -p build/manual
+	cp -R README.md CHANGELOG.md LICENSE corpora docs build/manual
+	$(BIN)/mkdocs build --strict
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,6 +43,10 @@ lint: .venv/installed-dev
 	    || $(BIN)/pip install -q --no-deps --index-url $(TORCH_CPU_INDEX) $(CPU_TORCH); \
 	fi
 	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-docs: .venv/installed
+	$(BIN)/pip install -q -e '.[docs]'
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -1,6 +1,7 @@
 """Whole commands, timed. Peers come from PATH, and one that is missing is skipped."""
 
 import argparse
+import contextlib
 import json
 import os
 import shutil
@@ -8,13 +9,21 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 THREADS = 2
 MTLAB = f"'{sys.executable}' -m mtlab"
 FLAGS = f"--threads {THREADS} --quiet"
+# A process starts with its parent's peak of memory, so a small one must stand between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(["bash", "-ec", sys.argv[1]], stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+print(time.perf_counter() - started, peak)
+sys.exit(status)
+"""
 
 
 class Cost(NamedTuple):
@@ -26,18 +35,12 @@ class Cost(NamedTuple):
 
 
 def run(command, threads=THREADS):
-    with tempfile.TemporaryFile() as log:
-        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            ["bash", "-ec", command], env=environment, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            log.seek(0)
-            sys.exit(f"{command}\n{log.read().decode(errors='replace')[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9)
+    environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+    launcher = [sys.executable, "-S", "-c", LAUNCHER, command]
+    result = subprocess.run(launcher, env=environment, capture_output=True)
+    if result.returncode:
+        sys.exit(f"{command}\n{result.stderr.decode(errors='replace')[-2000:]}")
+    return Cost(*map(float, result.stdout.split()))
 
 
 def side_by_side(commands, repeats):
@@ -86,3 +89,15 @@ def main(description, benchmarks, warm_up):
             print(f"## {benchmark.__name__}")
             benchmark(data)
             os.chdir(data)
+
+
+def quick_main(description, benchmark):
+    """Run a benchmark that needs no data sets, and has a quick mode, in a scratch folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", nargs="?", default=os.environ.get("MTLAB_DATA"), help="holds kftt")
+    parser.add_argument("--quick", action="store_true", help="inputs of a tenth the size")
+    arguments = parser.parse_args()
+    data = arguments.data and Path(arguments.data).resolve()
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        benchmark(data, arguments.quick)

@@ -209,7 +209,20 @@ def test_rare_words_come_back_through_the_dictionary(unknown, train, corpus):
 @pytest.mark.parametrize("kind", ["feedforward", "recurrent"])
 def test_a_neural_lm_is_a_distribution_that_can_rescore(kind, cli, write, tokenized_pairs, corpus):
     text = write("text", [*tokenized_pairs[1], "once only"])
-    cli("lm", "train", text, "--model", kind, "-o", "lm", "--threads", 1, *FLAGS)
+    cli(
+        "lm",
+        "train",
+        text,
+        "--model",
+        kind,
+        "-o",
+        "lm",
+        "--threads",
+        1,
+        *FLAGS[:-2],
+        "--batch-size",
+        8,
+    )
     cli("lm", "train", text, "--order", 1, "-o", "unigrams")
     ours, theirs = (
         json.loads(

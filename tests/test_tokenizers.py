@@ -1,12 +1,15 @@
 import unicodedata
+from itertools import accumulate
 
 import pytest
 import sacremoses
 from hypothesis import given
 from hypothesis import strategies as st
+from tinysegmenter import TinySegmenter
 
 from mtlab import detokenize, tokenize
 from mtlab.text import tokenizers
+from mtlab.text.japanese import Segmenter
 from mtlab.text.style import Style
 
 
@@ -29,6 +32,14 @@ from mtlab.text.style import Style
 def test_text_comes_back_as_typed(language, raw, tokens):
     assert tokenize([raw], language) == [tokens]
     assert detokenize([tokens], language) == [raw]
+
+
+@given(
+    st.lists(st.text("彼は本をについて東京都でしょう、。ーカナ一二B1E.", min_size=1), max_size=5)
+)
+def test_japanese_is_cut_where_tinysegmenter_cuts(short_pairs, texts):
+    texts, theirs = texts + short_pairs[0][:5], TinySegmenter().tokenize
+    assert Segmenter()(texts) == [set(accumulate(map(len, theirs(t)[:-1]))) for t in texts]
 
 
 def test_nfkc_applies_to_raw_text_only():
@@ -71,7 +82,8 @@ def test_only_spacing_ever_changes(language, line):
 
 
 def test_processes_give_the_same_tokens(monkeypatch, short_pairs, tokenized_pairs):
-    monkeypatch.setattr(tokenizers, "_CHARACTERS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(tokenizers, "_CHARACTERS_WORTH_SENDING", 0)
+    monkeypatch.setattr(tokenizers, "_CHARACTERS_WORTH_STARTING", 0)
     monkeypatch.setattr(tokenizers, "_LINES_PER_JOB", 300)
     assert tokenize(short_pairs[0], "ja") == tokenized_pairs[0]
 

@@ -31,15 +31,17 @@ def number_columns(
     blocks: Iterable[Sequence[Sequence[str]]], width: int
 ) -> list[tuple[Vocab, Ragged]]:
     """The same for `width` texts that arrive together, each with a vocabulary of its own."""
-    columns = [_Column() for _ in range(width)]
+    columns = [Column() for _ in range(width)]
     for column, (words, block) in zip(
         cycle(columns), parallel_map(_number_block, chain.from_iterable(blocks))
     ):
         column.add(words, block)
-    return list(parallel_map(_Column.finish, columns))
+    return list(parallel_map(Column.finish, columns))
 
 
-class _Column:
+class Column:
+    """One text, from blocks that are each numbered on their own."""
+
     def __init__(self) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
         self.tokens, self.lengths = Spool(np.int32), Spool(np.int32)
@@ -64,15 +66,22 @@ class _Column:
 
 
 def _number_block(lines: Sequence[str]) -> tuple[list[str], Ragged]:
-    text = np.frombuffer("\n".join([*lines, ""]).encode(errors="surrogatepass"), np.uint8)
+    return number_bytes(as_bytes(lines), len(lines))
+
+
+def as_bytes(lines: Sequence[str]) -> Array:
+    return np.frombuffer("\n".join([*lines, ""]).encode(errors="surrogatepass"), np.uint8)
+
+
+def number_bytes(text: Array, n_lines: int) -> tuple[list[str], Ragged]:
     most = len(text) // 2 + 1
-    block = Ragged(np.empty(most, np.int32), np.zeros(len(lines) + 1, np.int64))
+    block = Ragged(np.empty(most, np.int32), np.zeros(n_lines + 1, np.int64))
     spellings = Ragged(np.empty(len(text), np.uint8), np.zeros(most + 1, np.int32))
     table_size = 1 << 16
     while (n_words := _scan(text, np.zeros(table_size, np.int32), block, spellings)) < 0:
         table_size *= 8
     words = spellings.values[: spellings.offsets[n_words]].tobytes().decode(errors="surrogatepass")
-    return words.split("\n")[:-1], block.slice(0, len(lines))
+    return words.split("\n")[:-1], block.slice(0, n_lines)
 
 
 @kernel

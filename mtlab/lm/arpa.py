@@ -44,18 +44,18 @@ def read_arpa(path: PathLike) -> NgramModel:
     sections = _sections(fields)
     offsets, unigram_lines = fields.lines.offsets, sections[0]
     fields.require(fields.lines.lengths[unigram_lines] > 1, unigram_lines, "expected a word")
-    listed = fields.vocab.decode(fields.lines.values[offsets[unigram_lines] + 1])
-    spellings = Vocab(_MARKS).extended(listed)
-    word_ids, n_words = spellings.lookup(fields.vocab.words), len(spellings)
+    listed = fields.words(fields.lines.values[offsets[unigram_lines] + 1])
+    spellings = Vocab(_MARKS).extended(fields.vocab.decode(listed))
+    n_words = len(spellings)
     keys: list[Array] = []  # by order, sorted: the context's number in its order, and the word
     columns = []
     for n, lines in enumerate(sections, 1):
         ids, log_prob, backoff = _rows(fields, lines, n)
-        words = word_ids[ids].astype(np.int64)
+        words = spellings.lookup(fields.vocab.words).astype(np.int64)[ids]
         fields.require(words >= 0, lines, "a word is not among the 1-grams")
         key = words[:, 0]
         for known, word in zip(keys, words.T[1:], strict=True):
-            context, order = np.empty_like(key), np.argsort(key)  # sorted queries stay in the cache
+            context, order = np.empty_like(key), sort_keys(key)[0]  # sorted, they stay in the cache
             context[order] = np.searchsorted(known, key[order])
             fields.require(np.append(known, -1)[context] == key, lines, "its context is missing")
             key = context * n_words + word
@@ -80,7 +80,7 @@ def _sections(fields: Fields) -> list[Array]:
 
     def find(heading: str, after: int) -> int:
         """As a place in `filled`."""
-        is_heading = lines.values[lines.offsets[single]] == fields.vocab.ids.get(heading, -1)
+        is_heading = lines.values[lines.offsets[single]] == fields.id_of(heading)
         places = np.searchsorted(filled, single[is_heading])
         if not (places > after).any():
             raise fields.fail(max(lines.n_rows - 1, 0), f"the file ends without {heading}")
@@ -89,7 +89,8 @@ def _sections(fields: Fields) -> list[Array]:
     data = find("\\data\\", -1)
     headings, promised = [find("\\1-grams:", data)], []
     for line in filled[data + 1 : max(headings[0], data + 2)]:
-        if not (match := _COUNT.fullmatch(" ".join(fields.vocab.decode(lines.row(line))))):
+        words = fields.words(lines.row(line))
+        if not (match := _COUNT.fullmatch(" ".join(fields.vocab.decode(words)))):
             raise fields.fail(line, "expected a count such as 'ngram 1=100'")
         promised.append(int(match[1]))
     for n, count in enumerate(promised, 1):
@@ -115,7 +116,8 @@ def _rows(fields: Fields, lines: Array, n: int) -> tuple[Array, Array, Array]:
     )
     fields.require(numbers < -LOWEST, lines, "expected logarithms of probabilities")
     log_prob, backoff = np.maximum(numbers, LOWEST).T
-    return values[starts[:, None] + np.arange(1, n + 1)], log_prob, backoff * has_backoff
+    words = fields.words(values[starts[:, None] + np.arange(1, n + 1)])
+    return words, log_prob, backoff * has_backoff
 
 
 def _arpa_text(model: NgramModel, task: progress.Task) -> Iterator[bytes | memoryview]:

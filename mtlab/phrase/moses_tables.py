@@ -79,7 +79,7 @@ class _Rows(Fields):
         if len(self.filled) == 0:
             raise self.fail(0, "it is empty")
         starts, ends = offsets[self.filled], offsets[self.filled + 1]
-        bars = np.flatnonzero(values == self.vocab.ids.get("|||", -1))
+        bars = np.flatnonzero(values == self.id_of("|||"))
         first_bar = np.searchsorted(bars, starts)
         bars = np.append(bars, [len(values)] * 4)
         self.edges = [starts - 1, *(np.minimum(bars[first_bar + k], ends) for k in range(4))]
@@ -94,7 +94,7 @@ class _Rows(Fields):
         phrases = self.column(number)
         limit = f"phrases of over {MAX_PHRASE_LENGTH} words are not supported"
         self.require(phrases.lengths <= MAX_PHRASE_LENGTH, self.filled, limit)
-        return phrases
+        return phrases._replace(values=self.words(phrases.values))
 
     def scores(self, count: int) -> Array:
         column = self.column(2)
@@ -104,7 +104,9 @@ class _Rows(Fields):
         return np.asarray(np.log(np.maximum(values, np.exp(_LOWEST_SCORE))), np.float32)
 
     def link_bits(self) -> Array:
-        items, bit_of = self.column(3), np.zeros(len(self.vocab), np.int64)
+        items = self.column(3)
+        items = items._replace(values=self.words(items.values))
+        bit_of = np.zeros(len(self.vocab), np.int64)
         for item in np.flatnonzero(np.bincount(items.values)).tolist():
             if match := _LINK.fullmatch(self.vocab.words[item]):
                 bit_of[item] = 1 << (8 * int(match[1]) + int(match[2]))
@@ -114,9 +116,10 @@ class _Rows(Fields):
 
 def _reordering(rows: _Rows, vocab: Vocab, sources: Ragged, targets: Ragged) -> Array:
     """By phrase pair. A pair that the table lacks scores 0."""
+    phrases = rows.phrases(0), rows.phrases(1)
     ids, n_pairs = vocab.lookup(rows.vocab.words, unknown=len(vocab)), sources.n_rows
     scores = rows.scores(2 * N_ORIENTATIONS)
-    both = [(own, rows.phrases(side).mapped(ids)) for side, own in enumerate((sources, targets))]
+    both = [(own, phrases[side].mapped(ids)) for side, own in enumerate((sources, targets))]
     if all(np.array_equal(a, b) for own, other in both for a, b in zip(own, other, strict=True)):
         return scores  # Moses's training writes both tables in one order
     source_ranks, target_ranks = (rank_rows(Ragged.concatenate(side)) for side in both)

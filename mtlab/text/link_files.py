@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from mtlab.core.errors import MtlabError
+from mtlab.core.grouping import sort_keys
 from mtlab.core.links import Link, Links
+from mtlab.core.ragged import offsets_of
+from mtlab.core.threads import chunks
 from mtlab.text.files import Text, TextSource, read_text
 
-_ITEM = re.compile(r"(\d{1,9})([-?pP])(\d{1,9})")
+_SURE, _ANY_MARK = "-", "-?pP"
+_ITEM = re.compile(rf"(\d{{1,9}})([{_ANY_MARK}])(\d{{1,9}})")
 _WPT_ROW = re.compile(r"\s*(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+[\d.]+)?\s*")
 _MAX_POSITION = 10_000
+_LINES_AT_ONCE = 10_000
 
 
 class Gold(NamedTuple):
@@ -41,13 +49,14 @@ class GoldFormat:
 
 def read_links(source: TextSource, encoding: str = "utf-8") -> Links:
     """Lines of zero-based `i-j` items."""
-    return Links.of(_parse_items(read_text(source, encoding, "the links")).possible)
+    text = read_text(source, encoding, "the links")
+    return _parse_items(text, _ANY_MARK)
 
 
 def read_gold(source: TextSource, form: GoldFormat, encoding: str = "utf-8") -> Gold:
     """`i-j` is a sure link, and `i?j` or `ipj` a possible one."""
     text = read_text(source, encoding, "the gold links")
-    gold = _parse_wpt(text) if form.wpt else _parse_items(text)
+    gold = _parse_wpt(text) if form.wpt else _parse_gold(text)
     if not any(gold.possible):
         raise MtlabError(f"{text.name} holds no links.")
     if form.one_based and not form.wpt and gold.lowest == 0:
@@ -55,24 +64,48 @@ def read_gold(source: TextSource, form: GoldFormat, encoding: str = "utf-8") -> 
     return gold.converted(form.one_based or form.wpt, form.transposed)
 
 
-def _parse_items(text: Text) -> Gold:
-    gold = Gold(text.name, [], [])
-    for number, line in enumerate(text.lines, 1):
-        gold.sure.append(set())
-        gold.possible.append(set())
-        for item in line.split():
-            match = _ITEM.fullmatch(item)
-            if match is None or max(int(match[1]), int(match[3])) > _MAX_POSITION:
-                hint = " For gold in WPT's columns, add --wpt." * bool(_WPT_ROW.fullmatch(line))
-                raise MtlabError(
-                    f"{text.name}, line {number}: expected links such as 0-1, found "
-                    f"{item[:20]!r}.{hint}"
-                )
-            link = int(match[1]), int(match[3])
-            gold.possible[-1].add(link)
-            if match[2] == "-":
-                gold.sure[-1].add(link)
-    return gold
+def _parse_gold(text: Text) -> Gold:
+    sure, possible = (
+        [set(links.pair(number)) for number in range(links.n_pairs)]
+        for links in (_parse_items(text, _SURE), _parse_items(text, _ANY_MARK))
+    )
+    return Gold(text.name, sure, possible)
+
+
+def _parse_items(text: Text, marks: str) -> Links:
+    """The items with these marks. Few are distinct, and each is parsed once."""
+    code_of = _Codes(text, marks).__getitem__
+    parts = [Links.of([])]
+    for start, end in chunks(len(text.lines), _LINES_AT_ONCE):
+        rows = list(map(str.split, text.lines[start:end]))
+        codes = np.fromiter(map(code_of, chain.from_iterable(rows)), np.int64)
+        lines = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        keys = (lines << 32 | codes)[codes >= 0]
+        order, is_first = sort_keys(keys)
+        lines, codes = np.divmod(keys[order[is_first]], 1 << 32)
+        positions = np.column_stack(np.divmod(codes, 1 << 16)).astype(np.int32)
+        parts.append(Links(positions, offsets_of(np.bincount(lines, minlength=len(rows)))))
+    return Links.concatenate(parts)
+
+
+class _Codes(dict[str, int]):
+    """Each item's i << 16 | j, or -1 if it has another mark."""
+
+    def __init__(self, text: Text, marks: str) -> None:
+        self._text, self._marks = text, marks
+
+    def __missing__(self, item: str) -> int:
+        match = _ITEM.fullmatch(item)
+        if match is None or max(int(match[1]), int(match[3])) > _MAX_POSITION:
+            name, lines = self._text
+            number = next(n for n, line in enumerate(lines) if item in line.split())
+            is_wpt = bool(_WPT_ROW.fullmatch(lines[number]))
+            hint = " For gold in WPT's columns, add --wpt." * is_wpt
+            raise MtlabError(
+                f"{name}, line {number + 1}: expected links such as 0-1, found {item[:20]!r}.{hint}"
+            )
+        code = int(match[1]) << 16 | int(match[3])
+        return self.setdefault(item, code if match[2] in self._marks else -1)
 
 
 def _parse_wpt(text: Text) -> Gold:

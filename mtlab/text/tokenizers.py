@@ -1,7 +1,7 @@
 """Raw text to tokens and back. A tokenised line is its tokens joined by single spaces."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, chain, pairwise, zip_longest
 from typing import Protocol
@@ -14,12 +14,15 @@ from mtlab.core.vocab import split_tokens
 from mtlab.text.scripts import UNSPACED, primary_language
 
 _INVISIBLE = regex.compile(r"[\p{Cc}\u200b\ufeff]")
-_LINES_PER_JOB = 500
-_CHARACTERS_WORTH_PROCESSES = 200_000
+_LINES_PER_JOB = 2000
+_CHARACTERS_WORTH_SENDING = 200_000
+_CHARACTERS_WORTH_STARTING = 2_000_000  # processes, which then serve later calls too
+
+_characters_so_far = 0
 
 
 class Tokenizer(Protocol):
-    def split(self, line: str) -> list[str]: ...
+    def split(self, lines: Sequence[str]) -> Iterator[list[str]]: ...
 
     def join(self, tokens: Sequence[str]) -> str: ...
 
@@ -27,8 +30,8 @@ class Tokenizer(Protocol):
 class GivenTokens:
     """The text's own tokens, untouched."""
 
-    def split(self, line: str) -> list[str]:
-        return split_tokens(line)
+    def split(self, lines: Sequence[str]) -> Iterator[list[str]]:
+        return map(split_tokens, lines)
 
     def join(self, tokens: Sequence[str]) -> str:
         return " ".join(tokens)
@@ -37,21 +40,22 @@ class GivenTokens:
 class Unspaced:
     """Japanese or Chinese. `segment` cuts runs of those scripts; other words stay whole."""
 
-    _PIECE = regex.compile(
-        rf"(?:[{UNSPACED}]\p{{M}}*)+"
-        rf"|(?:[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]|(?<=\d)[.,](?=\d))+"
-        r"|\X",
+    _SPELT_WHOLE = regex.compile(
+        rf"(?:[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]|(?<=\d)[.,](?=\d))+"
+        rf"|(?P<marked>[[\p{{L}}\p{{N}}]&&[{UNSPACED}]]\p{{M}}+)"
+        r"|(?![\p{L}\p{N}])\X",
         regex.VERSION1,
     )
     _NEEDS_SPACE = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]{{2}}", regex.VERSION1)
-    _GRAPHEME = regex.compile(r"\X")
-    _OWN_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
 
-    def __init__(self, segment: Callable[[str], list[str]]) -> None:
+    def __init__(self, segment: Callable[[Sequence[str]], Iterable[set[int]]]) -> None:
         self._segment = segment
 
-    def split(self, line: str) -> list[str]:
-        return [token for chunk in _chunks_of(line) for token in self._split_chunk(chunk)]
+    def split(self, lines: Sequence[str]) -> Iterator[list[str]]:
+        rows = list(map(_chunks_of, lines))
+        cuts = iter(self._segment(list(chain.from_iterable(rows))))
+        for row in rows:
+            yield [token for chunk in row for token in self._split_chunk(chunk, next(cuts))]
 
     def join(self, tokens: Sequence[str]) -> str:
         return "".join(
@@ -59,20 +63,14 @@ class Unspaced:
             for before, token in pairwise(["", *tokens])
         )
 
-    def _split_chunk(self, chunk: str) -> list[str]:
+    def _split_chunk(self, chunk: str, cuts: set[int]) -> list[str]:
         # The segmenter sees the whole chunk, for context, but may cut only between two
         # characters of its own script: it would split numbers and Latin words.
-        proposed = set(accumulate(map(len, self._segment(chunk))))
-        cuts = {0}
-        for piece in self._PIECE.finditer(chunk):
-            cuts.add(piece.end())
-            if self._OWN_SCRIPT.search(piece[0]) or not piece[0][0].isalnum():
-                for letter in self._GRAPHEME.finditer(chunk, *piece.span()):
-                    if letter.end() in proposed:
-                        cuts.add(letter.end())
-                    if not letter[0][0].isalnum():
-                        cuts.update(letter.span())
-        return [chunk[start:end] for start, end in pairwise(sorted(cuts))]
+        for whole in self._SPELT_WHOLE.finditer(chunk):
+            cuts.difference_update(range(whole.start() + 1, whole.end()))
+            if not whole["marked"]:
+                cuts.update(whole.span())
+        return [chunk[start:end] for start, end in pairwise(sorted({0, *cuts, len(chunk)}))]
 
 
 class MosesStyle:
@@ -92,7 +90,10 @@ class MosesStyle:
         self._joiner = sacremoses.MosesDetokenizer("sk" if language == "cs" else language)
         self._split_chunk = lru_cache(1 << 18)(self._split_uncached)
 
-    def split(self, line: str) -> list[str]:
+    def split(self, lines: Sequence[str]) -> Iterator[list[str]]:
+        return map(self._split_line, lines)
+
+    def _split_line(self, line: str) -> list[str]:
         tokens = []
         pieces = _chunks_of(line)
         for chunk, following in zip_longest(pieces, pieces[1:], fillvalue=""):
@@ -130,15 +131,20 @@ def tokenizer_for(language: str | None) -> Tokenizer:
         return GivenTokens()
     language = primary_language(language)
     if language == "ja":
-        from tinysegmenter import TinySegmenter
+        from mtlab.text.japanese import Segmenter
 
-        return Unspaced(TinySegmenter().tokenize)
-    return Unspaced(list) if language == "zh" else MosesStyle(language)
+        return Unspaced(Segmenter())
+    if language == "zh":
+        return Unspaced(lambda texts: (set(range(len(text))) for text in texts))
+    return MosesStyle(language)
 
 
 def tokenize(lines: Sequence[str], language: str | None) -> list[str]:
     """Tokenise raw lines, in several processes when there are enough of them."""
-    if language is None or sum(map(len, lines)) < _CHARACTERS_WORTH_PROCESSES:
+    global _characters_so_far
+    size = sum(map(len, lines)) if language else 0
+    _characters_so_far += size
+    if size < _CHARACTERS_WORTH_SENDING or _characters_so_far < _CHARACTERS_WORTH_STARTING:
         return _tokenize_here(lines, language)
     import joblib
 
@@ -161,7 +167,8 @@ def detokenize(lines: Sequence[str], language: str | None) -> list[str]:
 
 def _tokenize_here(lines: Sequence[str], language: str | None) -> list[str]:
     split = tokenizer_for(language).split
-    return [" ".join(split(line)) for line in lines]
+    blocks = (lines[start:end] for start, end in chunks(len(lines), _LINES_PER_JOB))
+    return [" ".join(tokens) for block in blocks for tokens in split(block)]
 
 
 def _chunks_of(line: str) -> list[str]:
