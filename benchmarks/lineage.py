@@ -5,12 +5,16 @@ trained one at a time. Without NAMEs, all that are missing are trained, and the 
 """
 
 import argparse
+import math
 import os
+from dataclasses import replace
 from pathlib import Path
+from time import perf_counter
 
-from measure import MTLAB, lines, run, write
+from measure import MTLAB, THREADS, lines, run, write
 
 import mtlab
+from mtlab.decode.features import starting_weights
 
 TANAKA = "tanaka-small --pair ja-en --pretokenized"
 FIRST_10K = "first-10k --pair ja-en --pretokenized"
@@ -51,6 +55,17 @@ TRAININGS = {
     **{f"10k-{n}": f"train-nmt {FIRST_10K} --arch {n} --max-minutes 2" for n in ARCHITECTURES},
 }
 
+# Each system, and the baseline that it should beat.
+CLAIMS = [
+    *(("example", "lookup"), ("10k-example", "10k-lookup"), ("word", "greedy"), ("joint", "word")),
+    *(("maxent", "untuned"), ("phrase", "word"), ("phrase", "joint"), ("rctm2", "rctm1")),
+    *(("hybrid", "phrase"), ("seq2seq", "unreversed"), ("rescored", "phrase")),
+    *(("rescored-by-lm", "phrase"), ("rnnsearch", "encdec"), ("luong", "seq2seq")),
+    *(("luong", "unfed"), ("local-p", "luong"), ("local-p", "local-m"), ("replaced", "kept")),
+    *(("posunk", "kept"), ("partitioned", "kept"), ("partitioned", "unlisted")),
+    ("transformer", "rnnsearch"),
+]
+
 
 def lay_out(data):
     """The corpora that the commands name."""
@@ -75,6 +90,77 @@ def train(name):
         print(name, run(f"{MTLAB} {TRAININGS[name]} -o {name} --threads 1 --quiet", threads=1))
 
 
+def tanaka_models():
+    """Those that were trained, and three that differ from one of them only in their search."""
+    models = {
+        name: mtlab.load(name)
+        for name, command in TRAININGS.items()
+        if (TANAKA in command or FIRST_10K in command) and Path(name).exists()
+    }
+
+    def changed(name, **changes):
+        return replace(models[name], translator=replace(models[name].translator, **changes))
+
+    rare = {name: models[name].translator.rare for name in ("replaced", "partitioned")}
+    return models | {
+        "untuned": changed("maxent", weights=starting_weights(models["maxent"].translator.table)),
+        "kept": changed("replaced", rare=rare["replaced"]._replace(unknown="keep")),
+        "unlisted": changed("partitioned", rare=rare["partitioned"]._replace(candidates=None)),
+    }
+
+
+def report_translation():
+    source, reference = lines("tanaka-small/test.ja"), lines("tanaka-small/test.en")
+    models, found = tanaka_models(), {}
+    for name, model in models.items():
+        model.translate(source[:1])
+        started = perf_counter()
+        found[name] = [best for (best,) in model.nbest(source, 1)]
+        speed, facts = len(source) / (perf_counter() - started), model.facts
+        epochs = f", {facts['curve'][-1]['epochs']:.1f} epochs" if "curve" in facts else ""
+        print(f"{name}: {facts['training_seconds']:.0f} s{epochs}, {speed:,.0f} sentences/s")
+    outputs = {name: [best.text for best in own] for name, own in found.items()}
+    scores = {s.name: s for s in mtlab.evaluate(outputs, [reference], tokenize="none").systems}
+    print(", ".join(f"{name} {own.bleu:.1f}" for name, own in scores.items()))
+    for name, other in CLAIMS:
+        if name in scores and other in scores:
+            gain, p = scores[name].bleu - scores[other].bleu, scores[name].p_values[other]
+            print(f"{name} against {other}: {gain:+.1f}, p = {p:.3f}")
+    gaps = [a.score - b.score for a, b in zip(found["word"], found["greedy"], strict=True)]
+    print(
+        f"search errors: greedy {sum(g > 1e-3 for g in gaps)}, stack {sum(g < -1e-3 for g in gaps)}"
+    )
+    n_tokens = sum(len(line.split()) + 1 for line in reference)
+    for name in ("rctm1", "rctm2"):
+        total = sum(models[name].score(source, reference))
+        print(f"{name}: perplexity {math.exp(-total / n_tokens):.1f}")
+
+
+def report_language_models():
+    for name in ("kneser-ney", "feedforward", "recurrent"):
+        model = mtlab.load_neural_lm(name) if Path(name).is_dir() else name
+        print(f"{name}: perplexity {mtlab.score_lm(model, 'tanaka-small/test.en').perplexity:.1f}")
+
+
+def report_fine_tuning():
+    for corpus in ("tatoeba-text", "kftt-100k"):
+        names = "tatoeba", "fine-tuned", "kftt"
+        outputs = {name: mtlab.load(name).translate(f"{corpus}/test.ja") for name in names}
+        scores = mtlab.evaluate(outputs, [f"{corpus}/test.en"]).systems
+        print(f"on {corpus}:", ", ".join(f"{own.name} {own.bleu:.1f}" for own in scores))
+
+
+def report_attention(gold):
+    train, test = (
+        [lines(f"hansards-20k/{s}.{c}") for c in ("fr", "en")] for s in ("train", "test")
+    )
+    links = {"attention": mtlab.align_by_attention(mtlab.load("hansards"), *test)}
+    for model in ("ibm1", "hmm", "ibm4"):
+        sides = train[0] + test[0], train[1] + test[1]
+        links[model] = mtlab.align_words(*sides, model=model, symmetrize="forward").links
+    print(", ".join(f"{name} AER {mtlab.aer(gold, own).aer:.1f}" for name, own in links.items()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets: see corpora/README.md")
@@ -87,6 +173,12 @@ def main():
     lay_out(data)
     for name in arguments.names or TRAININGS:
         train(name)
+    if not arguments.names:
+        with mtlab.using_threads(THREADS):
+            report_translation()
+            report_language_models()
+            report_fine_tuning()
+            report_attention(data / "hansards/test.gold")
 
 
 if __name__ == "__main__":

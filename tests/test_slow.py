@@ -90,7 +90,7 @@ def lay_out(corpus_folder, tokenized_pairs):
         write(name, target)
     write(
         "pairs.csv",
-        ["Japanese,English", *(f'{a},"{b}"' for a, b in zip(source, target, strict=True))],
+        ["Japanese,English", *(f'{a},"{b}"' for a, b in zip(*corpus.test, strict=True))],
     )
     for name, side in {"corpus.fr": 0, "tokens.ja": 0, "corpus.en": 1, "tokens.en": 1}.items():
         write(name, tokenized_pairs[side][:50])

@@ -29,6 +29,8 @@ KIND = "aligner"
 
 @dataclass(frozen=True)
 class Alignment:
+    """`links.pair(n)` lists one pair's links, and `links.lines()` gives the lines of a file."""
+
     bitext: Bitext  # the tokens that the links count, in their own case
     links: Links
     linker: Linker
@@ -74,6 +76,7 @@ def align_words(
 
 
 def load_aligner(folder: PathLike) -> Aligner:
+    """Open what `Alignment.save_model` wrote, to give to `align_words` as its `model`."""
     manifest, parts = store.load(Path(folder))
     if manifest.kind != KIND:
         raise MtlabError(f"{folder} is not an alignment model. Make one with align --save.")

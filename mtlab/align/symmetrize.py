@@ -14,7 +14,7 @@ _INTERSECT, _UNION, _GROW_DIAG, _FINAL, _FINAL_AND = range(5)
 
 
 def symmetrize(forward: Links, reverse: Links, method: str = "grow-diag-final-and") -> Links:
-    """Both alignments are source first."""
+    """Combine the links of two directions. Both are source first."""
     if forward.n_pairs != reverse.n_pairs:
         raise MtlabError(f"The directions have {forward.n_pairs:,} and {reverse.n_pairs:,} lines.")
     if method in ("forward", "reverse"):

@@ -21,7 +21,7 @@ gold_options = options(
 @click.argument("gold", type=PATH)
 @click.argument("links", type=PATH)
 @gold_options
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @common
 def command(gold: str, links: str, as_json: bool, encoding: str, **form: Any) -> None:
     """In GOLD, i-j is a sure link, and i?j or ipj a possible one. Scores are in percent."""

@@ -46,7 +46,9 @@ def _iterations(context: click.Context, option: click.Parameter, text: str) -> d
 @click.argument("target", type=PATH, required=False)
 @click.option("-o", "--output", type=PATH, help="Where the links go. Default: stdout.")
 @click.option("--model", type=click.Choice([*MODELS, "all"]), help="Default: agree.")
-@click.option("--symmetrize", type=click.Choice(SYMMETRIZATIONS))
+@click.option(
+    "--symmetrize", type=click.Choice(SYMMETRIZATIONS), help="How the two directions combine."
+)
 @click.option("--iterations", default="", callback=_iterations, help="By stage: ibm1=5,hmm=3.")
 @click.option("--keep-case", is_flag=True, help="Tell upper from lower case.")
 @click.option("--save", type=PATH, help="Save the model in this folder.")

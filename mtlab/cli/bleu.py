@@ -11,13 +11,24 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("hypotheses", nargs=-1, required=True, type=PATH)
-@click.option("-r", "--reference", "references", multiple=True, required=True, type=PATH)
+@click.option(
+    "-r",
+    "--reference",
+    "references",
+    multiple=True,
+    required=True,
+    type=PATH,
+    help="May be repeated.",
+)
 @click.option("--tokenize", help="13a, none, char, intl, zh or ja-mecab. Default: by language.")
 @click.option("--lang", help="The references' language. Default: told from their script.")
-@click.option("--lowercase", is_flag=True)
+@click.option("--lowercase", is_flag=True, help="Ignore case.")
 @click.option("--metrics", default="bleu", help="Add chrf, ter or exact, as in bleu,chrf.")
 @click.option(
-    "--format", type=click.Choice(["table", "json", "csv", "markdown", "latex"]), default="table"
+    "--format",
+    type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+    default="table",
+    help="Default: table.",
 )
 @click.option("--json", is_flag=True, help="The same as --format json: unrounded scores.")
 @click.option("--sentences", type=PATH, help="Write each sentence's scores to this TSV file.")
@@ -28,7 +39,7 @@ if TYPE_CHECKING:
 def command(
     hypotheses: tuple[str, ...], references: tuple[str, ...], encoding: str, seed: int, **flags: Any
 ) -> None:
-    """The first of the HYPOTHESES files is the baseline. Repeat -r for several references."""
+    """The first of the HYPOTHESES files is the baseline."""
     from mtlab.metrics.evaluate import evaluate
 
     if (flags["source"] or flags["train"]) and not flags["report"]:

@@ -86,7 +86,7 @@ def bring_in(
 
 @command.command()
 @corpus_options
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @common
 def stats(as_json: bool, encoding: str, **flags: Any) -> None:
     """Count a corpus's pairs and words, and look for swapped or shifted files."""

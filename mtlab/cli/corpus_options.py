@@ -47,8 +47,8 @@ budget_option = click.option(
 network_options = options(
     click.option("--epochs", type=POSITIVE, help="Passes over the training text."),
     budget_option,
-    click.option("--emb-size", type=POSITIVE),
-    click.option("--hidden-size", type=POSITIVE),
+    click.option("--emb-size", type=POSITIVE, help="Of word embeddings."),
+    click.option("--hidden-size", type=POSITIVE, help="Units in a hidden layer."),
     click.option("--batch-size", type=POSITIVE, help="In sentences."),
     device_option,
 )

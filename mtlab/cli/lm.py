@@ -24,7 +24,7 @@ def command() -> None:
     "--model",
     type=click.Choice(["kneser-ney", "feedforward", "recurrent"]),
     default="kneser-ney",
-    show_default=True,
+    help="Default: kneser-ney.",
 )
 @click.option("--order", type=POSITIVE, help="Default: 5. A recurrent model has none.")
 @click.option(
@@ -63,7 +63,7 @@ def train(text: str, output: str, model: str, encoding: str, seed: int, **flags:
 @click.argument("model", type=PATH)
 @click.argument("text", type=PATH)
 @click.option("--sentences", is_flag=True, help="Print each line's log10 probability instead.")
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @common
 def score(model: str, text: str, sentences: bool, as_json: bool, encoding: str) -> None:
     """Give the perplexity of TEXT under an ARPA file, a KenLM binary or a neural model."""

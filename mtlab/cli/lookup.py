@@ -6,7 +6,7 @@ from mtlab.cli.common import PATH, POSITIVE, common, show
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("phrase")
-@click.option("--top", type=POSITIVE, default=20, show_default=True, help="How many to show.")
+@click.option("--top", type=POSITIVE, default=20, help="How many to show. Default: 20.")
 @common
 def command(model: str, phrase: str, top: int) -> None:
     """MODEL is a word-based or phrase-based model, or a moses.ini. The best come first."""

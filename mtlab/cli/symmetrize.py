@@ -7,7 +7,9 @@ from mtlab.cli.common import PATH, common, emit
 @click.command()
 @click.argument("forward", type=PATH)
 @click.argument("reverse", type=PATH)
-@click.option("--method", type=click.Choice(HEURISTICS), default=HEURISTICS[-1], show_default=True)
+@click.option(
+    "--method", type=click.Choice(HEURISTICS), default=HEURISTICS[-1], help="Default: the last."
+)
 @click.option("-o", "--output", type=PATH, help="Default: stdout.")
 @common
 def command(forward: str, reverse: str, method: str, output: str | None, encoding: str) -> None:

@@ -34,7 +34,9 @@ _ABOVE_ZERO = click.FloatRange(0, min_open=True)
 @click.option("--vocab-size", type=POSITIVE, help="The most subwords or words for each language.")
 @click.option("--max-length", type=POSITIVE, help="Leave out longer pairs. Default: 100 words.")
 @click.option("--learning-rate", type=_ABOVE_ZERO, help="At its peak.")
-@click.option("--dropout", type=click.FloatRange(0, 1, max_open=True))
+@click.option(
+    "--dropout", type=click.FloatRange(0, 1, max_open=True), help="The share of units left out."
+)
 @click.option(
     "--precision",
     type=click.Choice(CHOICES["precision"]),

@@ -28,6 +28,7 @@ def memory_budget() -> int:
 
 @contextmanager
 def using_memory(gigabytes: float | None) -> Iterator[None]:
+    """Give the enclosed calls this budget, past which their work goes to disk."""
     token = _budget.set(None if gigabytes is None else max(int(gigabytes * 1e9), 1024))
     try:
         yield

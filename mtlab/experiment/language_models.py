@@ -63,6 +63,7 @@ def train_neural_lm(
 
 
 def load_neural_lm(folder: PathLike, device: str = "auto") -> NeuralLM:
+    """Open what `train_neural_lm` wrote, to give to `score_lm`."""
     manifest, parts = store.load(Path(folder))
     if manifest.kind not in NETWORKS:
         raise MtlabError(f"{folder} is not a language model: its kind is {manifest.kind}.")

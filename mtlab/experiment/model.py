@@ -25,6 +25,8 @@ _GOOD_CUTS = ({".", "!", "?", "。"}, {",", ";", ":", "、"})
 
 @dataclass(frozen=True)
 class Model:
+    """What `train` and `load` return."""
+
     translator: Translator
     source_style: Style
     target_style: Style

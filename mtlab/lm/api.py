@@ -71,7 +71,7 @@ def train_lm(
 def score_lm(
     model: NgramModel | Network | PathLike, text: TextSource, *, encoding: str = "utf-8"
 ) -> TextScore:
-    """`model` may be a trained model, an ARPA file or a KenLM binary file."""
+    """Perplexity and line scores under a trained model, an ARPA file or a KenLM binary file."""
     whole = read_text(text, encoding)
     lines = sentences_of(whole)
     if isinstance(model, NgramModel):

@@ -44,6 +44,8 @@ class SystemScore:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` returns. Each of `systems` has a `name`, `bleu`, `ci` and `p_value`."""
+
     signature: str
     systems: list[SystemScore]
     measured: dict[str, Measured] = field(repr=False)

@@ -79,6 +79,8 @@ class Findings:
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` returns. `scores` and `outputs` are by system."""
+
     corpus: Corpus
     findings: Findings
     failures: dict[str, str]

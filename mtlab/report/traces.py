@@ -14,6 +14,8 @@ _MOST_CELLS = 20_000
 
 @dataclass(frozen=True)
 class Trace:
+    """A translation with its workings, from `Model.trace`."""
+
     text: str
     score: float
     source: list[str]  # the tokens that the model read

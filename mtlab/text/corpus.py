@@ -23,6 +23,8 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
+    """What `open_corpus` returns. Each split has lines of `source` and `target`."""
+
     name: str
     source_language: str
     target_language: str

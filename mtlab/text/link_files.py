@@ -41,6 +41,8 @@ class Gold(NamedTuple):
 
 @dataclass(frozen=True)
 class GoldFormat:
+    """How a file of gold links is laid out."""
+
     one_based: bool = False
     transposed: bool = False  # target first
     wpt: bool = False  # rows of `sentence source target [S|P]`, one-based

@@ -161,6 +161,7 @@ def tokenize(lines: Sequence[str], language: str | None) -> list[str]:
 
 
 def detokenize(lines: Sequence[str], language: str | None) -> list[str]:
+    """Join tokenised lines into running text."""
     join = tokenizer_for(language).join
     return [join(line.split() if language else split_tokens(line)) for line in lines]
 
