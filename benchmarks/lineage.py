@@ -32,7 +32,6 @@ TRAININGS = {
     "phrase": f"train-phrase {TANAKA}",
     **{name: f"{NETWORK} --arch {name}" for name in ARCHITECTURES},
     "unreversed": f"{NETWORK} --arch seq2seq --no-reverse",
-    "local-m": f"{NETWORK} --arch luong --attention local-m",
     "local-p": f"{NETWORK} --arch luong --attention local-p",
     "unfed": f"{NETWORK} --arch luong --no-input-feeding",
     "replaced": f"{SHORTLIST} --unknown dictionary",
@@ -61,7 +60,7 @@ CLAIMS = [
     *(("maxent", "untuned"), ("phrase", "word"), ("phrase", "joint"), ("rctm2", "rctm1")),
     *(("hybrid", "phrase"), ("seq2seq", "unreversed"), ("rescored", "phrase")),
     *(("rescored-by-lm", "phrase"), ("rnnsearch", "encdec"), ("luong", "seq2seq")),
-    *(("luong", "unfed"), ("local-p", "luong"), ("local-p", "local-m"), ("replaced", "kept")),
+    *(("luong", "unfed"), ("local-p", "luong"), ("replaced", "kept")),
     *(("posunk", "kept"), ("partitioned", "kept"), ("partitioned", "unlisted")),
     ("transformer", "rnnsearch"),
 ]

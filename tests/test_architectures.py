@@ -129,7 +129,8 @@ def test_rctm2_unfolds_four_grams_after_choosing_a_length():
     net = random_network("rctm2")
     words = vectors(net.source_embedding, [*SOURCE, END])
     grams = net.transform(convolved(convolved(words, net.kernels, 2), net.kernels, 3)).tanh()
-    columns = grams.mean(0, keepdim=True)  # three words make one 4-gram at most
+    moved = (grams.repeat_interleave(2, dim=0).T[:, :, None] * net.reordering).sum(1).mean(1)
+    columns = grams.mean(0, keepdim=True) + moved  # three words make one 4-gram at most
     for width in (3, 2):
         wide = nn.functional.pad(columns, (0, 0, width - 1, width - 1))
         columns = convolved(wide, net.inverse_kernels, width)

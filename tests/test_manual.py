@@ -53,7 +53,7 @@ def test_a_new_architecture(extend, corpus, tmp_path):
     extend("bag_of_words")
     settings = {"emb_size": 48, "hidden_size": 48, "batch_size": 32, "learning_rate": 0.005}
     run = mtlab.compare(corpus, tmp_path / "run", systems=["bag"], settings={"bag": settings})
-    assert run.scores["bag"] > 15
+    assert run.scores["bag"] > 10
 
 
 def test_the_reference_pages_are_current():

@@ -195,6 +195,17 @@ def test_beam_scores_are_teacher_forced_scores_in_any_batch(names):
             assert found.log_probability == pytest.approx(expected, abs=1e-2)
 
 
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_a_list_is_scored_as_its_pairs_are(name):
+    translator = NeuralTranslator(
+        [random_network(name)], Units(Vocab("abcde")), Units(Vocab("wxyz"))
+    )
+    targets = [" ".join(words) for length in range(5) for words in product("wx", repeat=length)]
+    sources = ["c d e"] * 9 + ["a b"] * 22
+    alone = [translator.score([f], [e])[0] for f, e in zip(sources, targets, strict=True)]
+    assert translator.score(sources, targets) == pytest.approx(alone, abs=1e-4)
+
+
 def test_an_ensemble_averages_probabilities():
     members = [random_network("rnnsearch", seed=seed) for seed in (1, 2)]
     each = [np.exp(log_probability([member], [3, 4], [])) for member in members]

@@ -13,6 +13,7 @@ from mtlab.neural.products import Linear
 from mtlab.neural.settings import Traits
 
 _WIDEST = 16  # the stack covers 121 columns, and repeats its last kernel for more
+_PARTS = 8
 _LENGTH_DEVIATIONS = (-0.7, -0.35, 0.0, 0.35, 0.7)
 
 
@@ -83,8 +84,9 @@ class RCTM1(RecurrentLM):
 class RCTM2(RecurrentLM, LengthFirst):
     """The convolutions stop at 4-grams (CGM), which unfold into a bias for each target word.
 
-    The paper leaves open how the source's 4-grams become as many as the target has. Here each
-    target 4-gram is the mean of the source's over the same share of the sentence.
+    The equations leave open how the source's 4-grams become as many as the target has. Here each
+    target 4-gram is the mean of the source's over the same share of the sentence, plus what each
+    feature has learnt to bring from every eighth of the source.
     """
 
     traits = Traits()
@@ -93,6 +95,7 @@ class RCTM2(RecurrentLM, LengthFirst):
         super().__init__(sizes)
         self.kernels = Kernels(3, sizes.embedding)
         self.transform = Linear(sizes.embedding, sizes.embedding)  # T
+        self.reordering = nn.Parameter(torch.empty(sizes.embedding, _PARTS, _PARTS))
         self.inverse_kernels = Kernels(3, sizes.embedding)
         self.source_input = Linear(sizes.embedding, sizes.hidden, bias=False)  # S
         self.log_ratio = nn.Parameter(torch.zeros(1))  # of the Poisson mean to the source's length
@@ -101,6 +104,7 @@ class RCTM2(RecurrentLM, LengthFirst):
         super().initialize(as_published)
         self.kernels.initialize()
         self.inverse_kernels.initialize()
+        nn.init.normal_(self.reordering, mean=2 / _PARTS, std=1 / _PARTS)
 
     def four_grams(self, source: Tensor) -> Tensor:
         """[B, S, E]: column j reads the words j to j + 3."""
@@ -117,8 +121,11 @@ class RCTM2(RecurrentLM, LengthFirst):
         """The bias [B, T, H] of each step. At the step that ends the sentence, it is zero."""
         grams, n_grams = memory
         steps = torch.arange(int(lengths.max()) + 1, device=lengths.device)
-        shares = _overlaps(n_grams, grams.shape[1], (lengths - 3).clamp(min=1), len(steps))
-        columns = shares.to(grams.dtype) @ grams
+        wanted, n_parts = (lengths - 3).clamp(min=1), torch.full_like(lengths, _PARTS)
+        parts = _resampled(grams, n_grams, n_parts, _PARTS)
+        moved = torch.einsum("bse,est->bte", parts, self.reordering)
+        columns = _resampled(grams, n_grams, wanted, len(steps))
+        columns = columns + _resampled(moved, n_parts, wanted, len(steps))
         for width in (3, 2):  # a wide convolution undoes a narrow one's loss of columns
             columns = self.inverse_kernels(nn.functional.pad(columns, (0, 0, width - 1, 0)), width)
         return (self.source_input(columns * (steps < lengths[:, None])[:, :, None]),)
@@ -147,10 +154,11 @@ class RCTM2(RecurrentLM, LengthFirst):
         return (source != PAD).sum(1) * self.log_ratio.to(exact).exp()
 
 
-def _overlaps(n_given: Tensor, given_width: int, n_wanted: Tensor, wanted_width: int) -> Tensor:
-    """[B, wanted, given]: cut a sentence into equal parts in both ways, and compare the parts."""
+def _resampled(columns: Tensor, n_given: Tensor, n_wanted: Tensor, width: int) -> Tensor:
+    """[B, width, E]: cut each sentence into `n_wanted` equal parts, and take the mean of each."""
     step = (n_given / n_wanted)[:, None, None]
-    starts = torch.arange(wanted_width, device=step.device)[:, None] * step
-    given = torch.arange(given_width, device=step.device)
+    starts = torch.arange(width, device=step.device)[:, None] * step
+    given = torch.arange(columns.shape[1], device=step.device)
     common = torch.minimum(starts + step, given + 1) - torch.maximum(starts, given)
-    return common.clamp(min=0) * (given < n_given[:, None, None]) / step
+    shares = common.clamp(min=0) * (given < n_given[:, None, None]) / step
+    return shares.to(columns.dtype) @ columns

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -9,14 +10,14 @@ import torch
 
 from mtlab.core.checks import checked_numbers
 from mtlab.core.errors import MtlabError
-from mtlab.core.ragged import Array
+from mtlab.core.ragged import Array, ranges
 from mtlab.core.store import Parts
 from mtlab.core.threads import parallel_map, using_threads
 from mtlab.core.translator import Hypothesis
 from mtlab.neural import forced
 from mtlab.neural.batching import batches_by_length, padded
 from mtlab.neural.devices import advice_on_memory, choose_device
-from mtlab.neural.model import SequenceModel, Sizes
+from mtlab.neural.model import LengthFirst, SequenceModel, Sizes
 from mtlab.neural.rare_words import RareWords
 from mtlab.neural.reading import Reading
 from mtlab.neural.search import Allowed, beam_search
@@ -26,6 +27,7 @@ from mtlab.neural.units import Units
 DEFAULT_BEAM = 5
 _HYPOTHESES_PER_BATCH = 320
 _TOKENS_PER_BATCH = 8000
+_SHORTEST_LIST, _LONGEST_LIST = 10, 1000  # of one source's translations, to be scored together
 
 Result = TypeVar("Result")
 
@@ -53,18 +55,32 @@ class NeuralTranslator:
                 for reading, options in zip(readings, lists, strict=True)
             ]
 
-        return self._in_batches(translations, source.ids.lengths, width)
+        return self._by_row(translations, self._batches(source.ids.lengths, width))
 
     def score(self, sources: Sequence[str], targets: Sequence[str]) -> list[float]:
         """The natural logarithm of each target's probability, given its source."""
         source = self.source_units.encode(sources).ids
         target = self.target_units.encode(targets).ids
+        is_first = np.array([a != b for a, b in pairwise([None, *sources])], np.bool_)
+        sentence, lengths = np.cumsum(is_first) - 1, np.maximum(source.lengths, target.lengths)
+        firsts, sizes = np.flatnonzero(is_first), np.bincount(sentence)
 
-        def scores(rows: Array) -> list[float]:
+        def of_pairs(rows: Array) -> list[float]:
             pair = (padded(side.take(rows), self.device) for side in (source, target))
             return forced.log_probabilities(self.networks, *pair).tolist()
 
-        return self._in_batches(scores, np.maximum(source.lengths, target.lengths), 4)
+        def of_lists(rows: Array) -> list[float]:
+            own, places = np.unique(sentence[rows], return_inverse=True)
+            pair = (padded(s, self.device) for s in (source.take(firsts[own]), target.take(rows)))
+            owners = torch.from_numpy(places).to(self.device)
+            return forced.list_log_probabilities(self.networks, *pair, owners).tolist()
+
+        needs_lengths = any(isinstance(network, LengthFirst) for network in self.networks)
+        longest = int(sizes.max(initial=0))
+        if needs_lengths or longest > _LONGEST_LIST or len(sources) <= _SHORTEST_LIST * len(sizes):
+            return self._by_row(of_pairs, self._batches(lengths, 4))
+        batches = self._batches(lengths[firsts], longest // 2)
+        return self._by_row(of_lists, [ranges(firsts[own], sizes[own]) for own in batches])
 
     def attention(self, sources: Sequence[str], targets: Sequence[str]) -> list[Array | None]:
         """[target words, source words] for each pair. What a row lacks went to the source's end.
@@ -85,7 +101,8 @@ class NeuralTranslator:
                 return [None] * len(rows)
             return list(map(in_words, weights.cpu().numpy(), rows))
 
-        return self._in_batches(maps, np.maximum(source.ids.lengths, target.ids.lengths), 1)
+        lengths = np.maximum(source.ids.lengths, target.ids.lengths)
+        return self._by_row(maps, self._batches(lengths, 1))
 
     def joined_by(self, other: "NeuralTranslator") -> "NeuralTranslator":
         """The ensemble of both."""
@@ -140,13 +157,16 @@ class NeuralTranslator:
         candidates = None if lists is None else torch.from_numpy(lists).to(self.device)
         return Allowed(self.rare.unknown != "copy", candidates)
 
-    def _in_batches(
-        self, work: Callable[[Array], Sequence[Result]], lengths: Array, width: int
+    def _batches(self, lengths: Array, width: int) -> list[Array]:
+        scale = 1 if self.device.type == "cpu" else 8
+        limits = (scale * limit // width for limit in (_HYPOTHESES_PER_BATCH, _TOKENS_PER_BATCH))
+        return batches_by_length(lengths, *limits)
+
+    def _by_row(
+        self, work: Callable[[Array], Sequence[Result]], batches: list[Array]
     ) -> list[Result]:
         """On a CPU each thread takes whole batches, since one step is too little to share."""
-        scale, threads = 1 if self.device.type == "cpu" else 8, torch.get_num_threads()
-        limits = (scale * limit // width for limit in (_HYPOTHESES_PER_BATCH, _TOKENS_PER_BATCH))
-        batches = batches_by_length(lengths, *limits)
+        threads = torch.get_num_threads()
         workers = min(threads, len(batches)) if self.device.type == "cpu" else 1
 
         def with_its_share(rows: Array) -> Sequence[Result]:
@@ -160,7 +180,7 @@ class NeuralTranslator:
                     results.update(zip(rows.tolist(), own, strict=True))
         finally:
             torch.set_num_threads(threads)
-        return [results[row] for row in range(len(lengths))]
+        return [results[row] for row in range(len(results))]
 
 
 def _membership(word_at: Array) -> Array:

@@ -15,7 +15,7 @@ from mtlab.text.corpus import Split
 from mtlab.tune.pool import Pool
 from mtlab.tune.tuner import OPTIMIZERS
 
-LIST_SIZE = 100
+LIST_SIZE = 50
 _PASSES = 4  # of the optimiser
 
 
