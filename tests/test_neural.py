@@ -18,8 +18,9 @@ from mtlab.neural.batching import batches_by_length, epoch_batches
 from mtlab.neural.cells import gru_step
 from mtlab.neural.dropout import Dropout
 from mtlab.neural.model import END, N_MARKS, PAD, UNK, Sizes
+from mtlab.neural.regime import Job, regime_for
 from mtlab.neural.search import beam_search, best_extensions
-from mtlab.neural.settings import Job, NeuralSettings, regime_for
+from mtlab.neural.settings import NeuralSettings
 from mtlab.neural.translator import NeuralTranslator
 from mtlab.neural.units import Units
 from mtlab.neural.weights import Weights

@@ -20,6 +20,7 @@ from mtlab.experiment.runs import claimed_run
 
 SAVED = Path(__file__).with_name("saved")
 MODELS = ["1/word", "1/phrase", "1/encdec", "2/rnnsearch", "1/aligner"]
+MODELS += ["3/example", "3/word", "3/hybrid", "3/luong", "3/transformer"]
 odd_values = st.sampled_from(
     [None, -1, 0, 1, 7, 10**9, 2**70, 0.5, float("nan"), True, "", "x", "../up", [], [3], ["x"], {}]
 )

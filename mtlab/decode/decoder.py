@@ -33,8 +33,9 @@ class Decoder(LogLinear):
     @property
     def score_names(self) -> list[str]:
         count = self.table.scores.shape[1]
-        usual = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"] if count >= 4 else ["p(f|e)", "p(e|f)"]
-        return [*usual, *(f"score {n + 1}" for n in range(len(usual), count))][:count]
+        names = ["p(f|e)", "lex(f|e)", "p(e|f)", "lex(e|f)"]
+        known = names if count >= 4 else names[::2] if count == 2 else []
+        return [*known, *(f"score {n + 1}" for n in range(len(known), count))]
 
     def look_up(self, tokens: Sequence[str]) -> list[tuple[str, list[float]]]:
         if not 0 < len(tokens) <= MAX_PHRASE_LENGTH:

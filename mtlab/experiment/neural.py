@@ -19,8 +19,9 @@ from mtlab.neural.devices import choose_device
 from mtlab.neural.lessons import prepare
 from mtlab.neural.model import SequenceModel
 from mtlab.neural.rare_words import RareWords
+from mtlab.neural.regime import Job, Regime, regime_for
 from mtlab.neural.schedule import Check
-from mtlab.neural.settings import Job, NeuralSettings, Regime, regime_for
+from mtlab.neural.settings import NeuralSettings
 from mtlab.neural.trainer import Course, Trainer
 from mtlab.neural.translator import NeuralTranslator
 from mtlab.text.corpus import Split

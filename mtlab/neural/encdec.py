@@ -6,7 +6,7 @@ from torch import Tensor
 from mtlab.neural.cells import Recurrence, gru_step
 from mtlab.neural.model import PAD, MaxoutReadout, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 
 class EncoderDecoder(SequenceModel):

@@ -11,7 +11,7 @@ from mtlab.core.links import Links
 from mtlab.core.numbering import number_words
 from mtlab.core.ragged import Ragged
 from mtlab.neural.rare_words import with_pointers
-from mtlab.neural.settings import Regime
+from mtlab.neural.regime import Regime
 from mtlab.neural.units import Units
 from mtlab.text.corpus import Split
 

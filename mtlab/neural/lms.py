@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from mtlab.neural.model import PAD, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 _UNSMOOTHED = {"label_smoothing": 0.0}  # it would cost perplexity
 

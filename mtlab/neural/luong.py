@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from mtlab.neural.lstm import LSTMModel
 from mtlab.neural.model import PAD, Memory, Sizes, State
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 
 class Luong(LSTMModel):

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from mtlab.neural.cells import Recurrence
 from mtlab.neural.dropout import Dropout
 from mtlab.neural.products import Linear, product
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 PAD, END, UNK = 0, 1, 2
 N_MARKS = 3

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from mtlab.neural.lms import RecurrentLM
 from mtlab.neural.model import PAD, LengthFirst, Memory, Sizes, State, word_counts
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 _WIDEST = 16  # the stack covers 121 columns, and repeats its last kernel for more
 _PARTS = 8

@@ -20,7 +20,7 @@ from mtlab.neural.cells import (
 )
 from mtlab.neural.model import PAD, MaxoutReadout, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear, outer_sum, product
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 
 class Decoder(NamedTuple):

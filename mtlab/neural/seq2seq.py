@@ -5,7 +5,7 @@ from torch import Tensor
 from mtlab.neural.lstm import LSTMModel
 from mtlab.neural.model import Memory, Sizes, State
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 
 class SequenceToSequence(LSTMModel):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from mtlab.neural.dropout import Dropout
 from mtlab.neural.model import PAD, Memory, SequenceModel, Sizes, State
 from mtlab.neural.products import Linear
-from mtlab.neural.settings import Traits
+from mtlab.neural.regime import Traits
 
 _MOST_HEADS = 4
 

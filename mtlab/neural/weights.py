@@ -11,7 +11,7 @@ from torch.optim.adamw import adamw
 from mtlab.core.checks import checked_numbers
 from mtlab.core.store import Parts
 from mtlab.neural.model import SequenceModel
-from mtlab.neural.settings import Regime
+from mtlab.neural.regime import Regime
 
 _UPDATES_PER_SAMPLE = 4  # neighbouring updates add little to an average
 _SAVED = ("_exact", "_first", "_second", "_average", "_best")
