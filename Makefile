@@ -43,6 +43,7 @@ lint: .venv/installed-dev
 	    || $(BIN)/pip install -q --no-deps --index-url $(TORCH_CPU_INDEX) $(CPU_TORCH); \
 	fi
 	$(BIN)/pip install -q -e .
+	$(BIN)/python -m compileall -q mtlab
 	touch $@
 
 .venv/installed-docs: .venv/installed

@@ -16,6 +16,7 @@ import mtlab
 
 SIZES = {False: (2000, 20_000), True: (200, 2000)}
 MOST_GROWTH = 12, 10  # in time and in memory
+PEERS = {"atools", "fast_align", "lmplz", "moses2", "query", "sacrebleu", "sacremoses"}
 TOKENS = "train-tokens.en train-tokens.ja"
 CORPUS = 'open_corpus(".", "en-ja")'
 NETWORK = {"epochs": 1, "emb_size": 64, "hidden_size": 64, "batch_size": 64, "vocab_size": 3000}
@@ -36,7 +37,7 @@ open("seconds", "w").write(str(time.perf_counter() - started))
 class Job(NamedTuple):
     command: str
     call: str
-    peer: str = ""  # its first word is the program
+    peer: str = ""
 
 
 def training(system):
@@ -112,6 +113,8 @@ JOBS = {
     "translate moses.ini": Job(
         "translate moses/moses.ini -i test-tokens.en",
         'load("moses/moses.ini").translate("test-tokens.en")',
+        "cd moses; sed 's/|/\\&#124;/g' ../test-tokens.en | "
+        f"moses2 -f moses.ini -threads {THREADS} -search-algorithm 1 -cube-pruning-pop-limit 1000",
     ),
     "compare": Job(
         "compare . --pair en-ja --systems example -o run",
@@ -130,7 +133,7 @@ def measured(job, folder):
     code = TIMED_CALL.format(names=names, threads=THREADS, call=job.call)
     call = run(f"cd {folder}; '{sys.executable}' -c {shlex.quote(code)}")
     call = call._replace(seconds=float(Path(folder, "seconds").read_text()))
-    has_peer = job.peer and shutil.which(job.peer.split()[0])
+    has_peer = any(shutil.which(word) for word in job.peer.split() if word in PEERS)
     return command, call, run(f"cd {folder}; {job.peer}") if has_peer else ""
 
 

@@ -16,9 +16,10 @@ CHOICES = {
 }
 _POSITIVE = (
     "epochs max_minutes emb_size hidden_size batch_size vocab_size max_length learning_rate "
-    "partition_size candidates window"
+    "partition_size"
 )
 _RANGES = {"layers": range(1, 25), "order": range(2, 21)}
+_RANGES |= dict.fromkeys(["window", "candidates"], range(1, 1_000_001))
 VARIANT = ("layers", "reverse", "attention", "score", "input_feeding", "window", "order")
 FOR_WHOLE_WORDS = ("unknown", "candidates")
 _FIXED_BY_A_BASE = (
@@ -85,9 +86,10 @@ class NeuralSettings:
 
     @staticmethod
     def check_saved(values: Mapping[str, Any]) -> None:
+        kinds = NeuralSettings.__annotations__
+        if not all(isinstance(value, kinds[name]) for name, value in values.items()):
+            raise ValueError("a setting has the wrong type")
         try:
-            NeuralSettings(
-                **{name: v for name, v in values.items() if name in vars(NeuralSettings)}
-            )
+            NeuralSettings(**values)
         except MtlabError as error:
             raise ValueError(str(error)) from None

@@ -141,6 +141,8 @@ class NeuralTranslator:
         if not all(0 < size < 1 << 20 for size in layers):
             raise ValueError("a size is out of range")
         NeuralSettings.check_saved(sizes.variant)
+        if None in sizes.variant.values():
+            raise ValueError("a setting is missing")
         with torch.device("meta"):  # nothing is allocated on the word of a manifest
             network = architecture(sizes)
         weights = {
