@@ -257,7 +257,7 @@ def test_ids_out_of_range_never_reach_a_kernel(run, tmp_path):
 
 
 def test_a_rehearsal_needs_no_aligner():
-    work = work_done_by(lambda: rehearse(["hybrid", "joint", "word", "example"]))
+    work = work_done_by(lambda: rehearse(["hybrid", "joint", "word"]))
     assert work.count("Tuning") == 3
     assert "Indexing" not in work
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mtlab.core.links import Links
 from mtlab.core.threads import thread_count
-from mtlab.experiment.systems import NEURAL, SYSTEMS, Attempt, system_named
+from mtlab.experiment.systems import PHRASE, SYSTEMS, WORD, Attempt, system_named
 from mtlab.experiment.workbench import Workbench
 from mtlab.text.corpus import Corpus, Split
 
@@ -21,7 +21,7 @@ _TOY = Split(["a b", "b c"], ["x y", "y z"])
 
 @contextmanager
 def compiling_ahead(systems: Iterable[str]) -> Iterator[None]:
-    names = [name for name in systems if system_named(name).family != NEURAL]
+    names = [name for name in systems if system_named(name).family in (WORD, PHRASE)]
     if not names or thread_count() == 1 or not _is_first_run():
         yield
         return
