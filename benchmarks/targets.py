@@ -26,7 +26,7 @@ def start_up():
     commands = [f"cd tiny; {MTLAB} {command}" for command in START_UP]
     side_by_side(commands, 1)
     for (command, most), cost in zip(START_UP.items(), side_by_side(commands, 9), strict=True):
-        report(f"{command.split()[0]}, 100 lines", cost.seconds, "s", cost.seconds <= most)
+        report(command.split()[0], cost.seconds, "s", cost.seconds <= most)
 
 
 def first_uses():

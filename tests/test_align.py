@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mtlab
-from mtlab.align import cells
+from mtlab.align import cells, ibm3, rehearsal
 from mtlab.align.names import HEURISTICS, MODELS
 from mtlab.align.spelling import similar_slots
 from mtlab.core.bitext import Bitext
@@ -121,6 +121,12 @@ def test_long_and_uneven_pairs_are_linked(model, cipher, notes):
     assert max(links.pair(400))[0] > (10 if model == "ibm2" else least)
     assert links.pair(401)
     assert any("cannot hold 2 pairs" in note for note in notes) == (model == "ibm4")
+
+
+def test_a_rehearsal_compiles_what_training_calls(cipher):
+    rehearsal.rehearse("ibm3")
+    mtlab.align_words(cipher[0][:20], cipher[1][:20], model="ibm3")
+    assert len(ibm3._run.signatures) == 1
 
 
 def test_a_pair_past_the_limit_is_refused():

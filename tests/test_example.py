@@ -12,6 +12,7 @@ from mtlab.core.links import Links
 from mtlab.core.numbering import number_words
 from mtlab.example.analogy import Analogist
 from mtlab.example.fragments import Memory
+from mtlab.example.friction import Friction
 from mtlab.example.matching import Index, nearest, occurrences
 from mtlab.example.thesaurus import word_vectors
 
@@ -39,6 +40,17 @@ def test_a_new_sentence_is_made_of_stored_ones():
     assert best.text == "er isst Reis"
     assert best.examples == (PAIRS[0], PAIRS[3])
     assert analogist(adapts=False).search(["he eats rice"], 1, None)[0][0].text == "er isst Brot"
+
+
+@given(st.lists(sentences, min_size=1, max_size=4), st.lists(sentences | st.just(""), min_size=1))
+def test_friction_counts_the_ngrams_that_are_not_stored(stored, outputs):
+    def ngrams(line):
+        words = ["|", *line.split(), "|"]
+        return [tuple(words[at : at + n]) for n in (2, 3) for at in range(len(words) - n + 1)]
+
+    (vocab, text), seen = number_words(stored), {own for line in stored for own in ngrams(line)}
+    expected = [sum(own not in seen for own in ngrams(line)) for line in outputs]
+    assert Friction(text, len(vocab)).of(vocab.encode(outputs)).tolist() == expected
 
 
 def test_an_ambiguous_verb_follows_the_closest_arguments():

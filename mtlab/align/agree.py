@@ -12,7 +12,7 @@ product passes a threshold. Beyond the paper:
 The constants were chosen on the dev sets of the Hansards and XL-WA, and serve every corpus.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ from mtlab.core.jit import kernel
 from mtlab.core.lanes import LANES
 from mtlab.core.links import Links
 from mtlab.core.ragged import Array, Ragged
-from mtlab.core.threads import parallel_map, thread_count
+from mtlab.core.threads import thread_count, together
 from mtlab.core.vocab import Vocab
 
 LEAST_AGREEMENT = 0.1
@@ -137,13 +137,13 @@ class BackedOff:
         pairs = np.empty((len(self.partners.values), 2), np.float32)
         source_unigram, target_unigram = self.unigrams
         base = factors(rest[0], source_unigram), factors(target_unigram, rest[1])
-        spans = even_spans(self.partners.offsets, thread_count())
-        list(parallel_map(lambda span: _outer_products(span, self.partners, *base, pairs), spans))
+        spans = even_spans(self.partners.offsets, 4 * thread_count())
+        fill = (partial(_outer_products, span, self.partners, *base, pairs) for span in spans)
+        significant, *_ = together(partial(lexicon.pruned, _NEGLIGIBLE_SHARE), *fill)
         add_counts(self.spelling, pairs)
         if is_start:
             return Probabilities(pairs, target_unigram, source_unigram)
         source_links, target_links = lexicon.totals
-        lexicon = lexicon.pruned(_NEGLIGIBLE_SHARE)
         for source, target in zip(*self.levels, strict=True):
             pooling = Pooling(
                 members_of(source.classes),
@@ -155,7 +155,7 @@ class BackedOff:
                     target.share * target.trust, target.weight * target.inverse_total(target_links)
                 ),
             )
-            add_pooled(lexicon, pooling, self.partners, pairs)
+            add_pooled(significant, pooling, self.partners, pairs)
         return Probabilities(
             pairs,
             (null_probabilities(lexicon.target_null) + target_unigram) / 2,

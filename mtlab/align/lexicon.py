@@ -117,7 +117,7 @@ def add_pooled(lexicon: Lexicon, pooling: Pooling, partners: Ragged, pairs: Arra
         _add_pooled(span, (lexicon.partners, lexicon.counts), pooling, pooled, (partners, pairs))
 
     work_before = offsets_of(partners.lengths[pooling.members.values])[pooling.members.offsets]
-    list(parallel_map(add, even_spans(work_before, 2 * thread_count())))
+    list(parallel_map(add, even_spans(work_before, 8 * thread_count())))
 
 
 def null_probabilities(counts: Array) -> Array:

@@ -11,6 +11,7 @@ from mtlab.align.chains import chain_of
 from mtlab.align.classes import classes_with_unknown
 from mtlab.align.em import Stages, iterate
 from mtlab.align.lexicon import FLOOR, Lexicon
+from mtlab.align.rehearsal import compiling_ahead
 from mtlab.align.stage import Side
 from mtlab.core import progress
 from mtlab.core.bitext import Bitext
@@ -42,6 +43,13 @@ def train_aligner(
     bitext: Bitext, settings: AlignSettings, watch: Callable[[Iteration], None] | None = None
 ) -> Linker:
     """`watch` is called after every iteration."""
+    with compiling_ahead(settings.model):
+        return _train(bitext, settings, watch)
+
+
+def _train(
+    bitext: Bitext, settings: AlignSettings, watch: Callable[[Iteration], None] | None
+) -> Linker:
     chain = chain_of(settings.model)
     schedule = chain.schedule(bitext.n_pairs, settings.iterations)
     index = CellIndex(bitext if settings.keep_case else bitext.merged(str.lower))

@@ -26,7 +26,9 @@ Writer = Callable[[list[str], int], Iterable[str]]
 @click.option("-o", "--output", type=PATH, help="Default: stdout.")
 @click.option("--nbest", type=click.IntRange(1, 10_000), help="Print Moses's n-best lines.")
 @click.option(
-    "--beam", type=click.IntRange(1, 10_000), help="Default: 5 if neural, 300 for stacks."
+    "--beam",
+    type=click.IntRange(1, 10_000),
+    help="Default: 5 if neural, 300 for stacks, 20 examples.",
 )
 @click.option("--explain", is_flag=True, help="Show the phrases, examples or attention.")
 @click.option("--json", is_flag=True, help="Print tokens, links, phrases and attention as JSON.")

@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -15,6 +18,7 @@ from numba.core import event
 from numba.extending import overload
 
 from mtlab.core import clock, progress
+from mtlab.core.threads import thread_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,10 +68,22 @@ def implements(generic: Callable[..., Any], kind: type) -> Callable[[Function], 
     return register
 
 
-def will_be_cached(module: str) -> bool:
-    """Whether a module's kernels have a cache that is still empty."""
+@contextmanager
+def compiling_beside(module: str, rehearsal: Sequence[str]) -> Iterator[None]:
+    """Until `module` has cached kernels, run `python -m` on `rehearsal` to compile some of them.
+
+    numba compiles one kernel at a time in each process, so only a second one can use a second core.
+    """
     folder = _cache_folder(module)
-    return folder is not None and not any(Path(folder).glob("*/*"))
+    if folder is None or any(Path(folder).glob("*/*")) or thread_count() == 1:
+        yield
+        return
+    command = [sys.executable, "-P", "-m", *rehearsal]  # -P leaves out the user's folder
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as second:
+        try:
+            yield
+        finally:
+            second.kill()
 
 
 @cache

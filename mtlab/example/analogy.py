@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +18,34 @@ from mtlab.example.fragments import Fragment, Memory
 from mtlab.example.matching import ABSENT, Match, nearest
 from mtlab.example.thesaurus import SIZE
 
-DEFAULT_BEAM = 10  # examples tried
+DEFAULT_BEAM = 20  # examples tried
 _LONGEST_STORED = 1000
 _SENTENCES_PER_JOB = 50
+
+
+class _Draft(NamedTuple):
+    """By position in the example's translation."""
+
+    match: Match
+    pieces: dict[int, list[Fragment]]  # that go before it
+    kept: dict[int, tuple[str, list[int]]]  # its word, and the input positions that it links to
+
+    def text(self) -> str:
+        words: list[str] = []
+        for place in sorted({*self.pieces, *self.kept}):
+            words += [word for piece in self.pieces.get(place, ()) for word in piece.words]
+            words += self.kept[place][:1] if place in self.kept else ()
+        return " ".join(words)
+
+    def mirrored(self) -> "_Draft":
+        """The fragments of a change may be wanted last to first, as from Japanese to English."""
+        return self._replace(pieces={place: own[::-1] for place, own in self.pieces.items()})
 
 
 @dataclass(frozen=True)
 class Analogist:
     memory: Memory
     adapts: bool = True  # or gives the nearest example's translation as it is
-    mirrors: bool = False  # whether the fragments of one change are written last to first
 
     def search(
         self, sentences: Sequence[str], nbest: int, beam: int | None
@@ -48,7 +67,6 @@ class Analogist:
             "links": links._asdict(),
             "vectors": self.memory.index.vectors,
             "adapts": self.adapts,
-            "mirrors": self.mirrors,
         }
 
     @staticmethod
@@ -62,42 +80,39 @@ class Analogist:
             raise ValueError("the examples do not fit their links")
         shape = len(vocabs[0]) + 1, SIZE
         vectors = checked_numbers(checked_shape(parts["vectors"], np.float32, *shape), *shape)
-        return Analogist(Memory(bitext, links, vectors), parts["adapts"], parts["mirrors"])
+        return Analogist(Memory(bitext, links, vectors), parts["adapts"])
 
     def _translate(self, words: list[str], nbest: int, beam: int | None) -> list[Hypothesis]:
-        ids, distinct = self.memory.bitext.source_vocab.lookup(words), dict[str, Hypothesis]()
-        for match in nearest(self.memory.index, ids, (beam or DEFAULT_BEAM) * nbest):
-            hypothesis = self._adapted(words, match)
-            distinct.setdefault(hypothesis.text, hypothesis)
-            if len(distinct) == nbest:
-                break
-        return list(distinct.values())
+        """The nearest examples are adapted, and the results ranked by distance plus friction."""
+        memory, drafts = self.memory, dict[str, _Draft]()
+        ids = memory.bitext.source_vocab.lookup(words)
+        for match in nearest(memory.index, ids, max(beam or DEFAULT_BEAM, 10 * nbest)):
+            draft = self._adapted(words, match)
+            for own in (draft, draft.mirrored()):
+                drafts.setdefault(own.text(), own)
+        frictions = memory.friction.of(memory.bitext.target_vocab.encode(list(drafts))).tolist()
+        options = zip(drafts.values(), frictions, strict=True)
+        ranked = sorted(options, key=lambda option: option[0].match.distance + option[1])
+        return [self._written(words, *option) for option in ranked[:nbest]]
 
-    def _adapted(self, words: list[str], match: Match) -> Hypothesis:
+    def _adapted(self, words: list[str], match: Match) -> _Draft:
         source, target = self.memory.bitext.words(match.example)
         links = self.memory.links.pair(match.example)
         same = {k: j for j, k in enumerate(match.partners) if k != ABSENT and source[k] == words[j]}
-        kept = {
-            i: [same[k] for k, own in links if own == i and k in same] for i in range(len(target))
-        }
-        # Each piece goes before the target position that is its key.
+        kept: dict[int, list[int]] = {i: [] for i in range(len(target))}
+        for k, i in links:
+            kept[i] += [same[k]] if k in same else []
         pieces: dict[int, list[Fragment]] = {}
         for new, old in _changes(same, match.partners, len(source)) if self.adapts else ():
             places = [i for k, i in links if k in old and not kept.get(i)]
             for i in places:
                 kept.pop(i, None)
-            fragments = list(self.memory.fragments(words, new.start, new.stop))
             place = min(places) if places else _place_beside(old, links)
-            pieces.setdefault(place, []).extend(fragments[:: -1 if self.mirrors else 1])
-        return self._written(words, match, pieces, {i: (target[i], js) for i, js in kept.items()})
+            pieces.setdefault(place, []).extend(self.memory.fragments(words, new.start, new.stop))
+        return _Draft(match, pieces, {i: (target[i], own) for i, own in kept.items()})
 
-    def _written(
-        self,
-        words: list[str],
-        match: Match,
-        pieces: dict[int, list[Fragment]],
-        kept: dict[int, tuple[str, list[int]]],
-    ) -> Hypothesis:
+    def _written(self, words: list[str], draft: _Draft, friction: float) -> Hypothesis:
+        match, pieces, kept = draft
         output: list[str] = []
         links, phrases, used = list[Link](), [], [match.example]
         for place in sorted({*pieces, *kept}):
@@ -110,8 +125,8 @@ class Analogist:
                 links += [(j, len(output)) for j in kept[place][1]]
                 output.append(kept[place][0])
         examples = tuple(map(self.memory.example, dict.fromkeys(used)))
-        score = 0.0 - match.distance
-        text, features = " ".join(output), {"Distance0": (score,)}
+        features = {"Distance0": (0 - match.distance,), "Friction0": (0 - friction,)}
+        text, score = " ".join(output), 0 - match.distance - friction
         return Hypothesis(text, score, features, tuple(sorted(links)), tuple(phrases), examples)
 
 

@@ -12,6 +12,7 @@ from mtlab.core.links import Links
 from mtlab.core.ragged import Array
 from mtlab.core.translator import Example
 from mtlab.core.vocab import UNKNOWN
+from mtlab.example.friction import Friction
 from mtlab.example.matching import Index, occurrences
 
 _LONGEST_FRAGMENT = 4
@@ -28,6 +29,7 @@ class Fragment(NamedTuple):
 class Memory:
     def __init__(self, bitext: Bitext, links: Links, vectors: Array) -> None:
         self.bitext, self.links, self.index = bitext, links, Index.of(bitext.source, vectors)
+        self.friction = Friction(bitext.target, len(bitext.target_vocab))
         self._translation = lru_cache(1 << 16)(self._commonest_translation)
 
     def example(self, number: int) -> Example:
@@ -35,11 +37,12 @@ class Memory:
 
     def fragments(self, words: Sequence[str], start: int, end: int) -> Iterator[Fragment]:
         """Cover `words[start:end]` from the left, with the longest runs that have a translation."""
-        ids = self.bitext.source_vocab.lookup(words).tolist()
+        known = self.bitext.source_vocab.ids
+        ids = {at: known.get(words[at], UNKNOWN) for at in range(start, end)}
         while start < end:
             fragment = Fragment(start, start + 1, (words[start],), None)
             for stop in range(min(start + _LONGEST_FRAGMENT, end), start, -1):
-                if found := self._translation(tuple(ids[start:stop])):
+                if found := self._translation(tuple(ids[at] for at in range(start, stop))):
                     fragment = Fragment(start, stop, *found)
                     break
             yield fragment

@@ -1,7 +1,5 @@
 """The example-based system, from shared steps to a store of examples."""
 
-from dataclasses import replace
-
 from mtlab.core.store import Parts
 from mtlab.example.analogy import Analogist
 from mtlab.example.fragments import Memory
@@ -15,10 +13,8 @@ from mtlab.tune.tuner import dev_bleu
 def train(system: str, bench: Workbench, settings: ExampleSettings, attempt: Attempt) -> Trained:
     bitext, dev = bench.bitext(), bench.tokenized().dev
     vectors = word_vectors(bitext.source, len(bitext.source_vocab))
-    plain = Analogist(Memory(bitext, bench.links(settings.aligner), vectors), settings.analogy)
-    tried = [(dev_bleu(own, dev), own) for own in (plain, replace(plain, mirrors=True))]
-    score, best = max(tried, key=lambda result: result[0])
-    return Trained(best, {"dev_bleu": score})
+    analogist = Analogist(Memory(bitext, bench.links(settings.aligner), vectors), settings.analogy)
+    return Trained(analogist, {"dev_bleu": dev_bleu(analogist, dev)})
 
 
 def load(system: str, parts: Parts, device: str) -> Analogist:

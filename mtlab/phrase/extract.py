@@ -23,24 +23,28 @@ OCCURRENCE = np.dtype(
         ("to_next", "u1"),
     ]
 )
-_PAIRS_PER_JOB = 2000
+_PAIRS_PER_JOB = 1000
 
 
 def extract(bitext: Bitext, links: Links, max_length: int = MAX_PHRASE_LENGTH) -> Array:
     """One OCCURRENCE for each consistent pair of spans."""
+    offsets, jobs = (
+        (bitext.source.offsets, bitext.target.offsets),
+        chunks(bitext.n_pairs, _PAIRS_PER_JOB),
+    )
 
-    def work(span: tuple[int, int]) -> Array:
-        offsets = bitext.source.offsets, bitext.target.offsets
+    def work(span: tuple[int, int], room: Array) -> int:
         sides = [int(np.diff(side[span[0] : span[1] + 1]).max()) + 2 for side in offsets]
-        is_link = np.zeros(sides, np.bool_)
-        found = np.empty(16 * (offsets[1][span[1]] - offsets[1][span[0]]), OCCURRENCE)
-        while (count := _extract(span, offsets, links, max_length, is_link, found)) > len(found):
-            found = np.empty(count, OCCURRENCE)
-        task.advance(span[1] - span[0])
-        return found[:count].copy()
+        return _extract(span, offsets, links, max_length, np.zeros(sides, np.bool_), room)
 
     with progress.task("Extracting phrases", bitext.n_pairs, "pairs") as task:
-        return np.concatenate(list(parallel_map(work, chunks(bitext.n_pairs, _PAIRS_PER_JOB))))
+        # Counting them first is quicker than joining the jobs' results.
+        counts = list(parallel_map(lambda span: work(span, np.empty(0, OCCURRENCE)), jobs))
+        found = np.empty(sum(counts), OCCURRENCE)
+        rooms = zip(jobs, np.split(found, np.cumsum(counts)[:-1]), strict=True)
+        for (first, last), _ in zip(jobs, parallel_map(lambda job: work(*job), rooms), strict=True):
+            task.advance(last - first)
+    return found
 
 
 @helper
