@@ -71,7 +71,8 @@ class NeuralTranslator:
 
         def of_lists(rows: Array) -> list[float]:
             own, places = np.unique(sentence[rows], return_inverse=True)
-            pair = (padded(s, self.device) for s in (source.take(firsts[own]), target.take(rows)))
+            sides = source.take(firsts[own]), target.take(rows)
+            pair = padded(sides[0], self.device), padded(sides[1], self.device)
             owners = torch.from_numpy(places).to(self.device)
             return forced.list_log_probabilities(self.networks, *pair, owners).tolist()
 
