@@ -25,7 +25,7 @@ def joey_config(data, **changes):
         .replace(" tanaka-small/", f" {data}/tanaka-small/")
     )
     for name, value in changes.items():
-        text = re.sub(rf"\b{name}: \d+", f"{name}: {value}", text)
+        text = re.sub(rf"\b{name}: \w+", f"{name}: {value}", text)
     Path("joey.yaml").write_text(text)
     return "joey.yaml"
 
@@ -51,9 +51,9 @@ def train(corpus, flags):
     return cost, curve("model")
 
 
-def test_bleu(corpus, source, target):
+def test_bleu(corpus, source, target, scoring=""):
     run(f"{MTLAB} translate model -i {corpus}/test.{source} -o output {FLAGS}")
-    return bleu_of(f"{corpus}/test.{target}", "output")
+    return bleu_of(f"{corpus}/test.{target}", "output", scoring)
 
 
 def warm_up(data):
@@ -101,6 +101,29 @@ def training(data):
             print(f"hidden {size}, {precision}: {rate:,.0f}, {share}")
 
 
+def gpu(data):
+    """Tokens a second at the paper's sizes, and then the whole run with default settings."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return print("skipped: no GPU")
+    print(torch.cuda.get_device_name())
+    sizes = {"embedding_dim": 620, "hidden_size": 1000, "batch_size": 80}
+    for is_half in (False, True) * have("joeynmt"):
+        changes = {"use_cuda": True, "fp16": is_half, "logging_freq": "75, updates: 375"}
+        run(f"joeynmt train {joey_config(data, **sizes, **changes)} --skip-test")
+        rate = mean_rate([rate for _, rate in joey_log(r"Tokens per Sec: +(\d+)")])
+        print(f"JoeyNMT, {'fp16' if is_half else 'fp32'}: {rate:,.0f}")
+    corpus = data / "tanaka-small"
+    flags = f"{TANAKA} --vocabulary words --emb-size 620 --hidden-size 1000 --batch-size 80"
+    for precision in ("fp32", "bf16"):
+        cost, checks = train(corpus, f"{flags} --precision {precision} --epochs 4")
+        rate = mean_rate([check["tokens_per_second"] for check in checks])
+        print(f"mtlab, {precision}: {rate:,.0f}; 4 epochs in {cost}")
+    cost, _ = train(corpus, TANAKA)
+    print(f"default settings: BLEU {test_bleu(corpus, 'ja', 'en', '--tokenize none'):.1f}; {cost}")
+
+
 def race(data):
     """JoeyNMT's whole run against ours with default settings, and then both translating."""
     if have("joeynmt"):
@@ -142,4 +165,4 @@ def kftt(data):
 
 
 if __name__ == "__main__":
-    main(__doc__, [training, race, tanaka, multi30k, kftt], warm_up)
+    main(__doc__, [training, gpu, race, tanaka, multi30k, kftt], warm_up)

@@ -160,6 +160,7 @@ def test_updates_equal_torchs_optimisers(preset):
             other.grad = own.grad.clone()
         torch.nn.utils.clip_grad_norm_(theirs.parameters(), 1)
         optimizer.step()
+        weights.take_gradient()
         weights.update(number, 0.5)
     for own, other in zip(weights.averaged.parameters(), theirs.parameters(), strict=True):
         assert torch.allclose(own, other, atol=1e-4)

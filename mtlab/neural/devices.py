@@ -36,6 +36,21 @@ def training_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if is_bfloat16 else torch.float32
 
 
+@contextmanager
+def working_on(device: torch.device) -> Iterator[None]:
+    """Makes a GPU the current one, and leaves the caller's random state as it was."""
+    gpus = [device.index] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus), torch.cuda.device(gpus[0] if gpus else -1):
+        yield
+
+
+def seed_on(device: torch.device, seed: int) -> None:
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(seed)
+    else:
+        torch.default_generator.manual_seed(seed)
+
+
 def refuse_beyond_memory(n_bytes: int, device: torch.device) -> None:
     """Linux lends memory that it does not have, and later kills the process without a word."""
     if device.type != "cuda" and hasattr(os, "sysconf"):

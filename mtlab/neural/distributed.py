@@ -28,8 +28,6 @@ def shared(objective: Objective, team: Team, device: torch.device) -> Iterator[n
     if team.size == 1:
         yield objective
         return
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     try:
         yield nn.parallel.DistributedDataParallel(objective)

@@ -19,6 +19,8 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return values
+        if values.is_cuda:  # a replayed graph would keep the window that it was recorded with
+            return nn.functional.dropout(values, self.rate)
         size = values.numel()
         length = max(_SHORTEST_SEQUENCE, 2 << size.bit_length())
         start = int(torch.randint(length - size, ()))

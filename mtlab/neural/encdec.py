@@ -12,7 +12,9 @@ from mtlab.neural.regime import Traits
 class EncoderDecoder(SequenceModel):
     """The summary c sets the first state, and enters every step and the output layer."""
 
-    traits = Traits(published={"emb_size": 100, "batch_size": 64, "vocab_size": 15_000})
+    traits = Traits(
+        published={"emb_size": 100, "batch_size": 64, "vocab_size": 15_000}, is_replayable=True
+    )
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)

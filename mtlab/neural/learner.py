@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,8 @@ from mtlab.core.ragged import Array
 from mtlab.core.team import Team
 from mtlab.neural import distributed
 from mtlab.neural.batching import epoch_batches, padded
-from mtlab.neural.devices import refuse_beyond_memory, training_dtype
+from mtlab.neural.devices import refuse_beyond_memory, seed_on, training_dtype, working_on
+from mtlab.neural.graphs import Replayed
 from mtlab.neural.lessons import Lessons
 from mtlab.neural.model import SequenceModel, Sizes
 from mtlab.neural.rare_words import partitions
@@ -22,6 +24,15 @@ from mtlab.neural.weights import Weights
 _ACTIVATIONS_AT_ONCE = 1 << 26
 _TIMES_AS_MANY_ON_A_GPU = 16
 _BYTES_PER_WEIGHT = 36  # the copies in `Weights`, and the gradient
+
+
+class _Share(NamedTuple):
+    """The pairs that one process works on at once."""
+
+    source: Tensor
+    target: Tensor
+    weight: int = 1
+    n_tokens: int = 0
 
 
 class Learner:
@@ -39,6 +50,7 @@ class Learner:
         self._lessons, self._device = lessons, device
         self._seed, self._team = settings.seed, Team.current()
         self._epoch = -1
+        self._replayed: Replayed | None = None
         self.updates_per_epoch = math.ceil(lessons.source.n_rows / regime.batch_size)
         # A constant divisor, so that a word counts the same in a short and in a long batch.
         per_pair = 1 if regime.as_published else 1 + float(lessons.target.lengths.mean())
@@ -50,21 +62,31 @@ class Learner:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Joins the other processes, if any, and leaves the caller's random state as it was."""
+        """Joins the other processes, if any."""
         own = distributed.Objective(self.weights.working, self._lessons.regime.label_smoothing)
-        with distributed.shared(own, self._team, self._device) as shared, torch.random.fork_rng([]):
+        is_alone_on_a_gpu = self._device.type == "cuda" and self._team.size == 1
+        with working_on(self._device), distributed.shared(own, self._team, self._device) as shared:
             self._objective: nn.Module = shared
-            yield
+            if is_alone_on_a_gpu and own.network.traits.is_replayable:
+                self._replayed = Replayed(self._whole_gradient, self._device)
+            try:
+                yield
+            finally:
+                self._replayed = None  # its graphs hold memory
 
     def update(self, done: int, rate: float) -> tuple[Tensor, int]:
         """The one after `done` others. Returns this process's summed loss and count of tokens."""
         entropy = np.random.SeedSequence([self._seed, done, self._team.rank])
-        torch.default_generator.manual_seed(int(entropy.generate_state(1)[0]))
+        seed_on(self._device, int(entropy.generate_state(1)[0]))
         batch, partition = self._batch(done)
-        results = (self._add_gradient(piece, partition) for piece in self._pieces(batch))
-        losses, tokens = zip(*results, strict=True)
+        shares = [self._own_share(piece) for piece in self._pieces(batch)]
+        if self._replayed and len(shares) == 1 and partition is None:
+            loss = self._replayed(shares[0].source, shares[0].target)
+        else:
+            loss = torch.stack([self._add_gradient(own, partition) for own in shares]).sum()
+            self.weights.take_gradient()
         self.weights.update(done + 1, rate)
-        return torch.stack(losses).sum(), sum(tokens)
+        return loss, sum(own.n_tokens for own in shares)
 
     def _new_network(self, start: type[SequenceModel] | SequenceModel) -> SequenceModel:
         regime, (source, target) = self._lessons.regime, self._lessons.units
@@ -105,13 +127,20 @@ class Learner:
         n_pieces = min(size // most + 1, len(batch))
         return np.array_split(batch[source.argsort(kind="stable")], n_pieces)
 
-    def _add_gradient(self, pairs: Array, partition: Tensor | None) -> tuple[Tensor, int]:
+    def _own_share(self, pairs: Array) -> _Share:
         own = pairs[self._team.rank :: self._team.size]
         # A process that is left without a pair must still join in the gradients' mean.
         own, weight = (own, self._team.size) if len(own) else (pairs[:1], 0)
         source, target = self._lessons.source.take(own), self._lessons.target.take(own)
-        loss = self._objective(
-            padded(source, self._device), padded(target, self._device), partition
-        )
-        (loss * (weight / self._divisor)).backward()
-        return loss.detach(), len(target.values) + len(own)
+        n_tokens = len(target.values) + len(own)
+        return _Share(padded(source, self._device), padded(target, self._device), weight, n_tokens)
+
+    def _add_gradient(self, share: _Share, partition: Tensor | None = None) -> Tensor:
+        loss: Tensor = self._objective(share.source, share.target, partition)
+        (loss * (share.weight / self._divisor)).backward()
+        return loss.detach()
+
+    def _whole_gradient(self, source: Tensor, target: Tensor) -> Tensor:
+        loss = self._add_gradient(_Share(source, target))
+        self.weights.take_gradient()
+        return loss

@@ -13,7 +13,7 @@ _UNSMOOTHED = {"label_smoothing": 0.0}  # it would cost perplexity
 class FeedForwardLM(SequenceModel):
     """Bengio et al. (2003): U tanh(d + H x) + W x, with x the last `order - 1` embeddings."""
 
-    traits = Traits(variant={"order": 5}, usual=_UNSMOOTHED)
+    traits = Traits(variant={"order": 5}, usual=_UNSMOOTHED, is_replayable=True)
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)
@@ -45,7 +45,7 @@ class RecurrentLM(SequenceModel):
     Kalchbrenner and Blunsom's translation models add a `bias` from the source to every step.
     """
 
-    traits = Traits(usual=_UNSMOOTHED)
+    traits = Traits(usual=_UNSMOOTHED, is_replayable=True)
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)

@@ -25,6 +25,7 @@ class Luong(LSTMModel):
         },
         attends=True,
         is_deep=True,
+        is_replayable=True,
     )
 
     def __init__(self, sizes: Sizes) -> None:

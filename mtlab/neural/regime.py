@@ -17,6 +17,7 @@ class Traits(NamedTuple):
     published: Mapping[str, Any] | None = None  # the same for the preset `paper`, if it has one
     attends: bool = False
     is_deep: bool = False  # then it starts narrower on a CPU, and its rate falls as it widens
+    is_replayable: bool = False  # training reads no tensor's values in Python: see graphs.py
 
 
 class Regime(NamedTuple):

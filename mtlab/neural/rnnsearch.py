@@ -45,6 +45,7 @@ class RNNSearch(SequenceModel):
     traits = Traits(
         published={"emb_size": 620, "batch_size": 80, "vocab_size": 30_000, "max_length": 50},
         attends=True,
+        is_replayable=True,
     )
 
     def __init__(self, sizes: Sizes) -> None:

@@ -9,7 +9,7 @@ from mtlab.neural.regime import Traits
 
 
 class SequenceToSequence(LSTMModel):
-    traits = Traits(variant={"layers": 2, "reverse": True}, is_deep=True)
+    traits = Traits(variant={"layers": 2, "reverse": True}, is_deep=True, is_replayable=True)
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes, sizes.embedding)

@@ -35,6 +35,12 @@ class _Tally:
     tokens: int = 0
     seconds: float = 0.0
 
+    def read_loss(self) -> float:
+        """A GPU first finishes the updates in its queue, and that is training time too."""
+        started, loss = time.perf_counter(), float(self.loss)
+        self.seconds += time.perf_counter() - started
+        return loss
+
 
 class Course(NamedTuple):
     """What is to be trained, and to what end."""
@@ -92,7 +98,7 @@ class Trainer:
         self._tally = _Tally(self._tally.loss.new_tensor(loss), tokens, seconds)
 
     def _parts(self) -> Parts:
-        tally = float(self._tally.loss), self._tally.tokens, self._tally.seconds
+        tally = self._tally.read_loss(), self._tally.tokens, self._tally.seconds
         return {"weights": self._weights.parts(), "schedule": asdict(self.schedule), "tally": tally}
 
     def _update(self) -> None:
@@ -106,8 +112,8 @@ class Trainer:
 
     def _check(self) -> tuple[str, ...]:
         """Judge the averaged weights on the dev set. Returns lines to show."""
-        started, dev, schedule = time.perf_counter(), self._lessons.dev, self.schedule
         loss, rate = self._loss_and_rate()
+        started, dev, schedule = time.perf_counter(), self._lessons.dev, self.schedule
         score, sample = self._course.judge.verdict(self._translator(self._weights.averaged), dev)
         score = leaders(score)
         seconds = time.perf_counter() - started
@@ -121,7 +127,7 @@ class Trainer:
 
     def _loss_and_rate(self) -> tuple[float, float]:
         tally = self._tally
-        loss = leaders(float(tally.loss) / tally.tokens)
+        loss = leaders(tally.read_loss() / tally.tokens)
         # Guessing at random costs log V.
         if not loss < 5 * math.log(len(self._lessons.units[1])):
             raise MtlabError(

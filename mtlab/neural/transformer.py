@@ -24,6 +24,7 @@ class Transformer(SequenceModel):
         usual={"learning_rate": 0.001, "dropout": 0.1},
         attends=True,
         is_deep=True,
+        is_replayable=True,
     )
 
     def __init__(self, sizes: Sizes) -> None:

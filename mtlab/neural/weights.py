@@ -34,12 +34,17 @@ class Weights:
         self.best = _backed_by(copy.deepcopy(self.averaged), self._best)
 
     @torch.no_grad()
-    def update(self, number: int, rate: float) -> None:
-        """Apply and clear the gradients of `working`. Updates are numbered from 1."""
-        parameters, gradient = list(self.working.parameters()), self._gradient
-        for parameter, place in zip(parameters, _places(parameters, gradient), strict=True):
+    def take_gradient(self) -> None:
+        """From the parameters of `working`, which are left without one."""
+        parameters = list(self.working.parameters())
+        for parameter, place in zip(parameters, _places(parameters, self._gradient), strict=True):
             place.zero_() if parameter.grad is None else place.copy_(parameter.grad)
             parameter.grad = None
+
+    @torch.no_grad()
+    def update(self, number: int, rate: float) -> None:
+        """Apply the gradient that was taken last. Updates are numbered from 1."""
+        gradient = self._gradient
         gradient /= gradient.dot(gradient).sqrt().clamp(min=1.0)
         tensors = [self._exact], [gradient], [self._first], [self._second]
         steps = [torch.full((), number - 1.0, device=gradient.device)]
