@@ -60,6 +60,8 @@ class Trainer:
             self._learner = Learner(course.start, lessons, settings, device)
         self._weights = self._learner.weights
         self._tally = _Tally(torch.zeros((), device=device))
+        # A GPU trains from one check to the next in less time than a save takes.
+        self._saves_at_checks = device.type == "cpu"
         self.schedule = Schedule(lessons.regime.epochs * self._learner.updates_per_epoch)
 
     def run(self, deadline: float | None, save: Callable[[Parts], None]) -> None:
@@ -77,7 +79,7 @@ class Trainer:
                 if is_due := schedule.is_check_due():
                     task.sample = self._check()
                 is_stale = time.perf_counter() - saved_at > _SECONDS_BETWEEN_SAVES
-                if (is_due or is_stale) and not schedule.is_over:
+                if (is_stale or (is_due and self._saves_at_checks)) and not schedule.is_over:
                     save(self._parts())
                     saved_at = time.perf_counter()
                 if is_due or schedule.updates % _UPDATES_BETWEEN_REPORTS == 0:
