@@ -8,12 +8,14 @@ import numpy as np
 
 from mtlab.core.grouping import group, rank_rows, sort_keys
 from mtlab.core.ragged import Array, Ragged
+from mtlab.core.threads import chunks
 from mtlab.core.vocab import Vocab
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
 from mtlab.text.fields import Fields
 from mtlab.text.files import PathLike
 
 _LOWEST_SCORE = -100.0
+_SOURCES_AT_ONCE = 5_000
 _LINK = re.compile(r"([0-6])-([0-6])")
 _ESCAPES = str.maketrans(
     {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "'": "&apos;", '"': "&quot;"}
@@ -56,17 +58,37 @@ def table_lines(
 ) -> Iterator[str]:
     """The phrase table, or else the reordering table."""
     values = table.reordering if reordering else table.scores
-    template = " ".join(["%.6g"] * values.shape[1])
-    for words, (first, last) in zip(
-        table.sources.rows(), pairwise(table.first_entry.tolist()), strict=True
-    ):
-        source = " ".join([source_words[word] for word in words.tolist()])
-        for entry, scores in enumerate(np.exp(values[first:last], dtype=float).tolist(), first):
-            target = " ".join([target_words[word] for word in table.targets.row(entry).tolist()])
-            line = f"{source} ||| {target} ||| {template % tuple(scores)}"
-            if not reordering:
-                line += " |||" + "".join([f" {i}-{j}" for i, j in table.entry_links(entry)])
-            yield line
+    sources, targets = np.array(source_words, object), np.array(target_words, object)
+    for first, last in chunks(table.sources.n_rows, _SOURCES_AT_ONCE):
+        bounds = table.first_entry[first : last + 1]
+        entries = np.arange(bounds[0], bounds[-1])
+        phrases = _spelled(table.sources.take(np.arange(first, last)), sources)
+        columns = [
+            np.repeat(np.array(phrases, object), np.diff(bounds)).tolist(),
+            _spelled(table.targets.take(entries), targets),
+            *map(_probabilities, values[entries].T),
+        ]
+        if not reordering:
+            columns.append(_link_lists(table, entries))
+        yield from map(" ".join, zip(*columns, strict=True))
+
+
+def _spelled(phrases: Ragged, words: Array) -> list[str]:
+    tokens, offsets = words[phrases.values].tolist(), phrases.offsets.tolist()
+    return [" ".join(tokens[start:end]) + " |||" for start, end in pairwise(offsets)]
+
+
+def _probabilities(scores: Array) -> list[str]:
+    """Scores recur, so each is formatted once."""
+    distinct, places = np.unique(scores, return_inverse=True)
+    texts = [f"{value:.6g}" for value in np.exp(distinct, dtype=float).tolist()]
+    return [texts[place] for place in places.tolist()]
+
+
+def _link_lists(table: PhraseTable, entries: Array) -> list[str]:
+    _, firsts, places = np.unique(table.links[entries], return_index=True, return_inverse=True)
+    texts = ["".join(f" {i}-{j}" for i, j in table.entry_links(own)) for own in entries[firsts]]
+    return ["|||" + texts[place] for place in places.tolist()]
 
 
 class _Rows(Fields):
