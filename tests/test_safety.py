@@ -181,6 +181,7 @@ def test_a_kill_between_the_renames_loses_no_file_of_the_users(tmp_path):
 
 
 ENDLESS_KERNEL = """
+import signal
 import numba
 from mtlab.cli.interrupts import leave_promptly_on_interrupt
 
@@ -190,6 +191,7 @@ def wander(steps, x=0.3):
         x = 3.9 * x * (1 - x)
     return x
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits 'ignore'
 leave_promptly_on_interrupt()
 wander(1)
 print(flush=True)

@@ -20,6 +20,8 @@ from mtlab.experiment.systems import SYSTEMS
 SMALL = {"epochs": 12, "emb_size": 48, "hidden_size": 48, "batch_size": 32}
 SETTINGS = {name: SMALL | {"learning_rate": 0.01} for name, own in SYSTEMS.items() if own.network}
 SETTINGS |= {"hybrid": SMALL | {"epochs": 1, "batch_size": 256}, "rescored": SMALL | {"epochs": 3}}
+SETTINGS["transformer"] |= {"learning_rate": 0.002, "batch_size": 16}
+SETTINGS |= {slow: SETTINGS[slow] | {"epochs": 28} for slow in ("rctm1", "seq2seq")}
 LEAST_BLEU = {"word": 25, "phrase": 70, "hybrid": 70, "rescored": 70, "maxent": 60, "rnnsearch": 60}
 
 pytestmark = pytest.mark.usefixtures("one_thread")
