@@ -26,6 +26,14 @@ class Links(NamedTuple):
         return Links(positions, offsets_of([len(row) for row in ordered]))
 
     @staticmethod
+    def from_codes(pairs: Array, codes: Array, n_pairs: int) -> "Links":
+        """From each link's sentence pair and code, in any order and perhaps repeated."""
+        keys = np.sort(pairs.astype(np.int64) << 32 | codes)
+        pairs, codes = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32)
+        positions = np.column_stack(np.divmod(codes, 1 << 16)).astype(np.int32)
+        return Links(positions, offsets_of(np.bincount(pairs, minlength=n_pairs)))
+
+    @staticmethod
     def concatenate(parts: Sequence["Links"]) -> "Links":
         return Links(*Ragged.concatenate([Ragged(*part) for part in parts]))
 
@@ -39,6 +47,17 @@ class Links(NamedTuple):
     def take(self, pairs: Array) -> "Links":
         return Links(*Ragged(*self).take(pairs))
 
+    def slice(self, first: int, last: int) -> "Links":
+        return Links(*Ragged(*self).slice(first, last))
+
+    def codes(self) -> Array:
+        """Each link as one number, source << 16 | target."""
+        return np.asarray(self.positions[:, 0] << 16 | self.positions[:, 1])
+
+    def count_shared(self, other: "Links") -> int:
+        keys = (own.pair_numbers().astype(np.int64) << 32 | own.codes() for own in (self, other))
+        return len(np.intersect1d(*keys, assume_unique=True))
+
     def pair_numbers(self) -> Array:
         """The sentence pair of each link."""
         return Ragged(*self).row_numbers()
@@ -47,10 +66,8 @@ class Links(NamedTuple):
         """One line of `i-j` items per sentence pair."""
         spelling = _Spellings()
         for span in chunks(self.n_pairs, _PAIRS_AT_ONCE):
-            positions, offsets = Ragged(*self).slice(*span)
-            items = list(
-                map(spelling.__getitem__, (positions[:, 0] << 16 | positions[:, 1]).tolist())
-            )
+            part = self.slice(*span)
+            items, offsets = list(map(spelling.__getitem__, part.codes().tolist())), part.offsets
             yield from (" ".join(items[start:end]) for start, end in pairwise(offsets.tolist()))
 
 

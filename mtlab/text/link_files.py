@@ -1,7 +1,6 @@
 """Files of word links, and of gold links in their several layouts."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -9,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.errors import MtlabError
-from mtlab.core.grouping import sort_keys
-from mtlab.core.links import Link, Links
-from mtlab.core.ragged import offsets_of
+from mtlab.core.links import Links
 from mtlab.core.threads import chunks
 from mtlab.text.files import Text, TextSource, read_text
 
@@ -24,19 +21,19 @@ _LINES_AT_ONCE = 10_000
 
 class Gold(NamedTuple):
     name: str
-    sure: list[set[Link]]
-    possible: list[set[Link]]  # includes the sure links
+    sure: Links
+    possible: Links  # includes the sure links
 
     @property
-    def lowest(self) -> int:
-        return min((min(link) for links in self.possible for link in links), default=0)
+    def counts_from_zero(self) -> bool:
+        return not self.possible.positions.all()
 
     def converted(self, one_based: bool, transposed: bool) -> "Gold":
-        def convert(links: Iterable[Link]) -> set[Link]:
-            shifted = ((i - one_based, j - one_based) for i, j in links)
-            return {(j, i) if transposed else (i, j) for i, j in shifted}
+        def convert(links: Links) -> Links:
+            moved = Links(links.positions[:, :: -1 if transposed else 1] - one_based, links.offsets)
+            return Links.from_codes(moved.pair_numbers(), moved.codes(), moved.n_pairs)
 
-        return Gold(self.name, list(map(convert, self.sure)), list(map(convert, self.possible)))
+        return Gold(self.name, convert(self.sure), convert(self.possible))
 
 
 @dataclass(frozen=True)
@@ -58,20 +55,15 @@ def read_links(source: TextSource, encoding: str = "utf-8") -> Links:
 def read_gold(source: TextSource, form: GoldFormat, encoding: str = "utf-8") -> Gold:
     """`i-j` is a sure link, and `i?j` or `ipj` a possible one."""
     text = read_text(source, encoding, "the gold links")
-    gold = _parse_wpt(text) if form.wpt else _parse_gold(text)
-    if not any(gold.possible):
+    if form.wpt:
+        gold = _parse_wpt(text)
+    else:
+        gold = Gold(text.name, _parse_items(text, _SURE), _parse_items(text, _ANY_MARK))
+    if len(gold.possible.positions) == 0:
         raise MtlabError(f"{text.name} holds no links.")
-    if form.one_based and not form.wpt and gold.lowest == 0:
+    if form.one_based and gold.counts_from_zero:
         raise MtlabError(f"{text.name} has a position 0, so it is not one-based. Drop --one-based.")
     return gold.converted(form.one_based or form.wpt, form.transposed)
-
-
-def _parse_gold(text: Text) -> Gold:
-    sure, possible = (
-        [set(links.pair(number)) for number in range(links.n_pairs)]
-        for links in (_parse_items(text, _SURE), _parse_items(text, _ANY_MARK))
-    )
-    return Gold(text.name, sure, possible)
 
 
 def _parse_items(text: Text, marks: str) -> Links:
@@ -82,16 +74,12 @@ def _parse_items(text: Text, marks: str) -> Links:
         rows = list(map(str.split, text.lines[start:end]))
         codes = np.fromiter(map(code_of, chain.from_iterable(rows)), np.int64)
         lines = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-        keys = (lines << 32 | codes)[codes >= 0]
-        order, is_first = sort_keys(keys)
-        lines, codes = np.divmod(keys[order[is_first]], 1 << 32)
-        positions = np.column_stack(np.divmod(codes, 1 << 16)).astype(np.int32)
-        parts.append(Links(positions, offsets_of(np.bincount(lines, minlength=len(rows)))))
+        parts.append(Links.from_codes(lines[codes >= 0], codes[codes >= 0], len(rows)))
     return Links.concatenate(parts)
 
 
 class _Codes(dict[str, int]):
-    """Each item's i << 16 | j, or -1 if it has another mark."""
+    """Each item's code (see `Links.codes`), or -1 if it has another mark."""
 
     def __init__(self, text: Text, marks: str) -> None:
         self._text, self._marks = text, marks
@@ -113,17 +101,16 @@ class _Codes(dict[str, int]):
 def _parse_wpt(text: Text) -> Gold:
     rows = []
     for number, line in enumerate(text.lines, 1):
-        if match := _WPT_ROW.fullmatch(line):
-            rows.append((int(match[1]), (int(match[2]), int(match[3])), match[4] != "P"))
+        match = _WPT_ROW.fullmatch(line)
+        if match and max(int(match[2]), int(match[3])) <= _MAX_POSITION:
+            rows.append((*map(int, match.group(1, 2, 3)), match[4] != "P"))
         elif line.strip():
             raise MtlabError(f"{text.name}, line {number}: expected a row such as '7 1 2 S'.")
-    sentences = [sentence for sentence, _, _ in rows]
-    first = min(sentences, default=1)
-    count = max(sentences, default=0) - first + 1
-    gold = Gold(text.name, [set() for _ in range(count)], [set() for _ in range(count)])
-    for sentence, link, is_sure in rows:
-        if 0 not in link:  # position 0 is NULL
-            gold.possible[sentence - first].add(link)
-            if is_sure:
-                gold.sure[sentence - first].add(link)
-    return gold
+    sentences, source, target, is_sure = np.array(rows, np.int64).reshape(-1, 4).T
+    pairs = sentences - min(sentences, default=0)
+    is_link = (source > 0) & (target > 0)  # position 0 is NULL
+    sure, possible = (
+        Links.from_codes(pairs[own], (source << 16 | target)[own], pairs.max(initial=0) + 1)
+        for own in (is_link & (is_sure > 0), is_link)
+    )
+    return Gold(text.name, sure, possible)
