@@ -74,7 +74,7 @@ def second_thread():
     }
     for name, (least, work) in works.items():
         seconds = {1: [], 2: []}
-        for threads in (1, 2) * (1 if name.startswith("tra") else 3):
+        for threads in (1, 2) * (2 if name.startswith("tra") else 5):
             with mtlab.using_threads(threads):
                 seconds[threads].append(work(threads))
         gain = min(seconds[1]) / min(seconds[2])

@@ -73,6 +73,21 @@ def test_aer_by_hand():
     assert aer(["0-0 1?1"], ["0-0"]).aer == aer(["0-0 1?1"], ["0-0 1-1"]).aer == 0
 
 
+link_sets = st.sets(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1)
+
+
+@given(st.lists(st.tuples(link_sets, link_sets, link_sets), min_size=1, max_size=2))
+def test_aer_equals_its_definition_on_sets(rows):
+    def spelt(links, mark):
+        return [f"{i}{mark}{j}" for i, j in links]
+
+    gold = [" ".join(spelt(sure, "-") + spelt(possible, "?")) for sure, possible, _ in rows]
+    links = [" ".join(spelt(own, "-") * 2) for _, _, own in rows]
+    right = sum(len(own & sure) + len(own & (sure | possible)) for sure, possible, own in rows)
+    total = sum(len(own) + len(sure) for sure, _, own in rows)
+    assert aer(gold, links).aer == pytest.approx(100 * (1 - right / total))
+
+
 def test_short_gold_covers_the_last_pairs():
     links = ["0-0", "1-1", "2-2", ""]
     assert aer(["2-2"], links).aer == aer(["1-1"], links, GoldFormat(skip=1)).aer == 0

@@ -12,36 +12,31 @@ product passes a threshold. Beyond the paper:
 The constants were chosen on the dev sets of the Hansards and XL-WA, and serve every corpus.
 """
 
-from functools import cached_property, partial
+from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from mtlab.align.cells import CellIndex, even_spans, length_of
+from mtlab.align.cells import CellIndex, length_of
+from mtlab.align.estimates import Pooling, factors_of, null_probabilities
 from mtlab.align.grids import FORWARD, REVERSE, CellCounts, Grid, Probabilities, add_counts
 from mtlab.align.hmm import HMM
-from mtlab.align.lexicon import (
-    Lexicon,
-    Pooling,
-    add_pooled,
-    factors,
-    members_of,
-    null_probabilities,
-)
+from mtlab.align.lexicon import Lexicon
 from mtlab.align.spelling import LEAST_SIMILARITY, similar_slots
 from mtlab.align.stage import Expectation, Side, Tables
 from mtlab.core.jit import kernel
 from mtlab.core.lanes import LANES
 from mtlab.core.links import Links
-from mtlab.core.ragged import Array, Ragged
-from mtlab.core.threads import thread_count, together
+from mtlab.core.ragged import Array
+from mtlab.core.threads import together
 from mtlab.core.vocab import Vocab
 
 LEAST_AGREEMENT = 0.1
 _LEVELS = ((None, 10.0), (5, 10.0), (4, 10.0), (3, 3.0))  # prefix length, and its prior's weight
 _LINK_EXPONENT = 0.65  # divide by links^x occurrences^(1 - x)
 _NEGLIGIBLE_SHARE = 1e-4
+_LEAST_PROBABILITY = 1e-10
 _SPELLING_COUNT = 0.3
 _SPELLING_PRIOR = 3.0
 _JUMP_CLASSES = 200  # each of the most frequent words, and one for all others
@@ -98,81 +93,77 @@ class _Level(NamedTuple):
     """One language's words at one prefix length. All arrays are by word."""
 
     classes: Array
-    occurrences: Array  # of the word's class
-    share: Array  # the word's, of those
-    trust: Array  # in the class's own counts
-    weight: Array  # of this level in the word's mixture
+    as_given: Array  # this level's weight in the word's mixture, over occurrences^(1 - x)
+    as_generated: Array  # the word's share of its class, times the trust in the class's counts
 
-    def inverse_total(self, links: Array) -> Array:
-        linked = np.bincount(self.classes, links)[self.classes] + 1e-6
-        return np.asarray(1 / (linked**_LINK_EXPONENT * self.occurrences ** (1 - _LINK_EXPONENT)))
+    def factors(self, links: Array) -> tuple[Array, Array]:
+        linked = (np.bincount(self.classes, links) + 1e-6).astype(np.float32)
+        return self.as_given / (linked**_LINK_EXPONENT)[self.classes], self.as_generated
+
+
+class _Language:
+    """The levels of one language's words, and below them word frequency."""
+
+    def __init__(self, vocab: Vocab, side: Side) -> None:
+        seen = side.frequency[:-1]
+        self.frequency = np.pad(seen, (0, len(vocab) - len(seen)))
+        at_least_once = np.maximum(self.frequency, 1)
+        self.unigram = np.divide(at_least_once, max(seen.sum(), 1), dtype=np.float32)
+        self.levels: list[_Level] = []
+        self.remaining, classes = np.ones(len(vocab)), np.arange(len(vocab), dtype=np.int32)
+        for length, prior in _LEVELS:
+            if length:
+                vocab, shorter = vocab.merged(itemgetter(slice(length)))
+                classes = shorter[classes]
+            seen = np.bincount(classes, self.frequency)[classes]
+            occurrences, trust = np.maximum(seen, 1), seen / (seen + prior)
+            as_given = self.remaining * trust / occurrences ** (1 - _LINK_EXPONENT)
+            self.levels.append(_Level(classes, as_given, at_least_once / occurrences * trust))
+            self.remaining = self.remaining * (1 - trust)
+        self.classes = np.stack([level.classes for level in self.levels])
+
+    def factors(self, links: Array, is_start: bool, given_in: int) -> Array:
+        """`given_in` is the direction in which this language generates the other."""
+        terms: list[tuple[Array | float, Array]] = [level.factors(links) for level in self.levels]
+        terms.append((1.0 if is_start else self.remaining, self.unigram))
+        return factors_of(len(links), *(t if given_in == FORWARD else t[::-1] for t in terms))
 
 
 class BackedOff:
     """The estimator of the translation probabilities."""
 
     def __init__(self, index: CellIndex, sides: tuple[Side, Side]) -> None:
-        self.partners = index.partners
-        vocabs = index.bitext.source_vocab, index.bitext.target_vocab
-        seen = [
-            np.pad(side.frequency[:-1], (0, len(vocab) + 1 - len(side.frequency)))
-            for side, vocab in zip(sides, vocabs, strict=True)
-        ]
-        self.levels = list(map(_levels, vocabs, seen))
-        self.unigrams = [
-            np.divide(np.maximum(n, 1), max(n.sum(), 1), dtype=np.float32) for n in seen
-        ]
-        alike, similarity = similar_slots(index.partners, vocabs[0].words, vocabs[1].words)
+        partners, vocabs = index.partners, (index.bitext.source_vocab, index.bitext.target_vocab)
+        (alike, similarity), (self.source, self.target) = together(
+            lambda: similar_slots(partners, vocabs[0].words, vocabs[1].words),
+            lambda: list(map(_Language, vocabs, sides)),
+        )
+        self.pooling = Pooling(partners, self.source.classes, self.target.classes)
         count = _SPELLING_COUNT * ((similarity - LEAST_SIMILARITY) / (1 - LEAST_SIMILARITY)) ** 2
-        source = np.searchsorted(index.partners.offsets, alike, side="right") - 1
-        occurrences = factors(seen[0][source], seen[1][index.partners.values[alike]])
+        words = np.searchsorted(partners.offsets, alike, side="right") - 1, partners.values[alike]
+        occurrences = np.column_stack(
+            [self.source.frequency[words[0]], self.target.frequency[words[1]]]
+        )
         self.spelling = CellCounts(
             alike.astype(np.int32),
             (count[:, None] / (occurrences + _SPELLING_PRIOR)).astype(np.float32),
         )
 
     def __call__(self, lexicon: Lexicon) -> Probabilities:
-        is_start = len(lexicon.counts) == 0
-        rest = [1.0 if is_start else 1 - sum(level.weight for level in own) for own in self.levels]
-        pairs = np.empty((len(self.partners.values), 2), np.float32)
-        source_unigram, target_unigram = self.unigrams
-        base = factors(rest[0], source_unigram), factors(target_unigram, rest[1])
-        spans = even_spans(self.partners.offsets, 4 * thread_count())
-        fill = (partial(_outer_products, span, self.partners, *base, pairs) for span in spans)
-        significant, *_ = together(partial(lexicon.pruned, _NEGLIGIBLE_SHARE), *fill)
+        is_start, (source_links, target_links) = len(lexicon.counts) == 0, lexicon.totals
+        factors = together(
+            lambda: self.source.factors(source_links, is_start, FORWARD),
+            lambda: self.target.factors(target_links, is_start, REVERSE),
+        )
+        pairs = self.pooling(lexicon, factors, _NEGLIGIBLE_SHARE, _LEAST_PROBABILITY)
         add_counts(self.spelling, pairs)
         if is_start:
-            return Probabilities(pairs, target_unigram, source_unigram)
-        source_links, target_links = lexicon.totals
-        for source, target in zip(*self.levels, strict=True):
-            pooling = Pooling(
-                members_of(source.classes),
-                target.classes,
-                factors(
-                    source.weight * source.inverse_total(source_links), source.share * source.trust
-                ),
-                factors(
-                    target.share * target.trust, target.weight * target.inverse_total(target_links)
-                ),
-            )
-            add_pooled(significant, pooling, self.partners, pairs)
+            return Probabilities(pairs, self.target.unigram, self.source.unigram)
         return Probabilities(
             pairs,
-            (null_probabilities(lexicon.target_null) + target_unigram) / 2,
-            (null_probabilities(lexicon.source_null) + source_unigram) / 2,
+            (null_probabilities(lexicon.target_null) + self.target.unigram) / 2,
+            (null_probabilities(lexicon.source_null) + self.source.unigram) / 2,
         )
-
-
-def _levels(vocab: Vocab, frequency: Array) -> list[_Level]:
-    levels, remaining = [], np.ones(len(vocab))
-    for length, prior in _LEVELS:
-        _, classes = vocab.merged(itemgetter(slice(length)))
-        seen = np.bincount(classes, frequency)[classes]
-        occurrences, trust = np.maximum(seen, 1), seen / (seen + prior)
-        share = np.maximum(frequency, 1) / occurrences
-        levels.append(_Level(classes, occurrences, share, trust, remaining * trust))
-        remaining = remaining * (1 - trust)
-    return levels
 
 
 def agreed_links(grids: tuple[Grid, Grid]) -> Links:
@@ -182,19 +173,6 @@ def agreed_links(grids: tuple[Grid, Grid]) -> Links:
     links = Links(np.empty((room, 2), np.int32), np.zeros_like(source.offsets))
     _threshold(grids[FORWARD], grids[REVERSE].cells, links)
     return Links(links.positions[: links.offsets[-1]].copy(), links.offsets)
-
-
-@kernel
-def _outer_products(
-    words: tuple[int, int], partners: Ragged, source: Array, target: Array, pairs: Array
-) -> None:
-    for word in range(*words):
-        for slot in range(partners.offsets[word], partners.offsets[word + 1]):
-            partner = np.uint32(partners.values[slot])
-            for direction in range(2):
-                pairs[slot, direction] = (
-                    source[word, direction] * target[partner, direction] + 1e-10
-                )
 
 
 @kernel

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from mtlab.align.agree import BackedOff, LexicalizedHMM
 from mtlab.align.cells import CellIndex
 from mtlab.align.diagonal import Diagonal, variational
+from mtlab.align.estimates import Estimator, relative_frequency
 from mtlab.align.hmm import HMM
 from mtlab.align.ibm1 import Model1
 from mtlab.align.ibm2 import Model2
 from mtlab.align.ibm3 import Model3
 from mtlab.align.ibm4 import Model4
 from mtlab.align.ibm5 import Model5
-from mtlab.align.lexicon import Estimator, relative_frequency
 from mtlab.align.stage import Side, Stage
 from mtlab.core.errors import MtlabError, check_choice
 

@@ -11,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from mtlab.align.cells import CellIndex, length_of
+from mtlab.align.estimates import Estimator, divided
 from mtlab.align.grids import Grid, Probabilities
 from mtlab.align.ibm1 import normalize_rows
-from mtlab.align.lexicon import Estimator, Lexicon, divided
+from mtlab.align.lexicon import Lexicon
 from mtlab.align.stage import Expectation, Side, Stage, Tables
 from mtlab.core.jit import helper, kernel
 from mtlab.core.lanes import LANES

@@ -6,10 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.align.cells import Block, CellIndex
-from mtlab.align.grids import CellCounts, Probabilities, add_counts, by_token, gather, scatter
+from mtlab.align.grids import (
+    CellCounts,
+    Grid,
+    Probabilities,
+    add_counts,
+    by_token,
+    gather,
+    scatter,
+)
 from mtlab.align.lexicon import Lexicon
 from mtlab.align.stage import Expectation, Stage
-from mtlab.core.ragged import Array
 from mtlab.core.threads import parallel_map
 
 Stages = tuple[Stage, Stage]  # forward and reverse
@@ -19,7 +26,7 @@ _LEAST_COUNT = {False: 1e-7, True: 1e-4}  # by whether training is joint
 
 class BlockCounts(NamedTuple):
     links: CellCounts
-    unlinked: list[tuple[Array, Array]]  # by direction: generated words, and P(a_j = 0)
+    unlinked: list[CellCounts]  # by direction: generated words as slots, and P(a_j = 0)
     expectations: list[Expectation]
     n_pairs: int
 
@@ -28,12 +35,13 @@ def expect(block: Block, probabilities: Probabilities, stages: Stages, joint: bo
     """The E-step: a pure function from a block and the parameters to counts."""
     grids = gather(block, probabilities)
     expectations = [stage.expect(grid) for stage, grid in zip(stages, grids, strict=True)]
-    return BlockCounts(
-        scatter(block, grids, joint, _LEAST_COUNT[joint]),
-        [(grid.generated.values, by_token(grid.cells[:, :, 0], grid.generated)) for grid in grids],
-        expectations,
-        block.source.n_rows,
-    )
+    links = scatter(block, grids, joint, _LEAST_COUNT[joint])
+    return BlockCounts(links, list(map(_unlinked, grids)), expectations, block.source.n_rows)
+
+
+def _unlinked(grid: Grid) -> CellCounts:
+    posteriors = by_token(grid.cells[:, :, 0], grid.generated)
+    return CellCounts(grid.generated.values, posteriors.reshape(-1, 1))
 
 
 def iterate(
@@ -57,8 +65,7 @@ def iterate(
     ):
         add_counts(result.links, links)
         for direction, expectation in enumerate(result.expectations):
-            words, posteriors = result.unlinked[direction]
-            np.add.at(unlinked[direction], words, posteriors.astype(np.float64))
+            add_counts(result.unlinked[direction], unlinked[direction].reshape(-1, 1))
             log_likelihoods[direction] += float(expectation.log_likelihood.sum())
             for name, part in expectation.counts.items():
                 counts[direction][name][tuple(map(slice, part.shape))] += part

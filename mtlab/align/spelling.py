@@ -41,7 +41,8 @@ def similar_slots(
 
 
 def _romanized(words: Sequence[str]) -> Ragged:
-    spellings = [(word if word.isascii() else anyascii(word).lower())[:_LONGEST] for word in words]
+    table = {ord(letter): anyascii(letter) for letter in set("".join(words))}
+    spellings = [(w if w.isascii() else w.translate(table).lower())[:_LONGEST] for w in words]
     letters = np.frombuffer("".join(spellings).encode("ascii"), np.uint8).astype(np.int32)
     return Ragged(letters, offsets_of([len(spelling) for spelling in spellings]))
 

@@ -55,8 +55,8 @@ class Links(NamedTuple):
         return np.asarray(self.positions[:, 0] << 16 | self.positions[:, 1])
 
     def count_shared(self, other: "Links") -> int:
-        keys = (own.pair_numbers().astype(np.int64) << 32 | own.codes() for own in (self, other))
-        return len(np.intersect1d(*keys, assume_unique=True))
+        keys = [own.pair_numbers().astype(np.int64) << 32 | own.codes() for own in (self, other)]
+        return len(np.intersect1d(keys[0], keys[1], assume_unique=True))
 
     def pair_numbers(self) -> Array:
         """The sentence pair of each link."""
