@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.typed import List
 
 from mtlab.core.bitext import Bitext
 from mtlab.phrase import concepts, joint
@@ -69,7 +70,7 @@ def test_the_climb_ends_at_a_cover_that_no_neighbour_beats(pairs):
     counts = Counter()
     covers = [best] + [
         [*(own for k, own in enumerate(best) if k not in (a, b)), *new]
-        for a, b, *new in concepts.neighbours(best)
+        for a, b, *new in concepts.neighbours(List(best))
     ]
     chances = np.array(list(map(probability, covers)))
     assert gains == pytest.approx(np.log(chances[1:] / chances[0]), abs=1e-4)
