@@ -85,6 +85,16 @@ def share_of_product_rate(data, size, precision, tokens_per_second):
     return f"{flops * tokens_per_second / best:.0%} of {best / 1e9:.0f} GFLOP/s"
 
 
+def precisions():
+    """Without hardware for it, one large product in bfloat16 takes minutes."""
+    import torch
+
+    from mtlab.neural.devices import training_dtype
+
+    has_bfloat16 = training_dtype("auto", torch.device("cpu")) == torch.bfloat16
+    return ("fp32", "bf16") if has_bfloat16 else ("fp32",)
+
+
 def training(data):
     """Target tokens a second, with sentence ends and without dev checks."""
     for size in (256, 512):
@@ -93,7 +103,7 @@ def training(data):
             run(f"joeynmt train {config} --skip-test")
             rate = mean_rate([rate for _, rate in joey_log(r"Tokens per Sec: +(\d+)")])
             print(f"hidden {size}, JoeyNMT: {rate:,.0f}")
-        for precision in ("fp32", "bf16"):
+        for precision in precisions():
             flags = f"{TANAKA} {LIKE_JOEY} --hidden-size {size} --precision {precision}"
             _, checks = train(data / "tanaka-small", f"{flags} --max-minutes 0.6")
             rate = mean_rate([check["tokens_per_second"] for check in checks])

@@ -4,6 +4,8 @@ The scores are p(f|e), lex(f|e), p(e|f) and lex(e|f), with f the source. Where a
 several link patterns, the one with the highest lexical weight counts (Koehn et al. 2003).
 """
 
+from functools import partial
+
 import numpy as np
 
 from mtlab.core import progress
@@ -13,6 +15,7 @@ from mtlab.core.jit import kernel
 from mtlab.core.links import Links
 from mtlab.core.ngrams import number_ngrams
 from mtlab.core.ragged import Array, Ragged, offsets_of
+from mtlab.core.threads import together
 from mtlab.phrase.extract import extract
 from mtlab.phrase.lexical import token_weights
 from mtlab.phrase.table import MAX_PHRASE_LENGTH, N_ORIENTATIONS, PhraseTable
@@ -27,48 +30,56 @@ def build_phrase_table(bitext: Bitext, links: Links) -> PhraseTable:
     """Keeps each source phrase's MAX_TRANSLATIONS most frequent translations."""
     found = extract(bitext, links)
     with progress.task("Scoring phrases", 3, "steps") as task:
-        source_ids, is_unique = _phrase_ids(
-            bitext.source, found["source_start"], found["source_length"]
+        (source_ids, is_unique), (target_ids, _) = together(
+            partial(_phrase_ids, bitext.source, found["source_start"], found["source_length"]),
+            partial(_phrase_ids, bitext.target, found["target_start"], found["target_length"]),
         )
         if len(found) > LARGE_TABLE:
             kept = ~is_unique | (found["source_length"] <= _longest_unique(found, is_unique))
-            found, source_ids = found[kept], source_ids[kept]
-        target_ids, _ = _phrase_ids(bitext.target, found["target_start"], found["target_length"])
+            found, source_ids, target_ids = found[kept], source_ids[kept], target_ids[kept]
         task.advance()
         width = int(target_ids.max(initial=0)) + 1
-        entry_of, example, counts = group(source_ids.astype(np.int64) * width + target_ids)
+        (entry_of, example, counts), weights = together(
+            lambda: group(source_ids.astype(np.int64) * width + target_ids),
+            partial(token_weights, bitext, links),
+        )
         source_ids, target_ids = source_ids[example], target_ids[example]
         task.advance()
 
         lexical = np.full((len(counts), 2), -np.inf, np.float32)
         orientations = np.full((len(counts), 2, N_ORIENTATIONS), _ORIENTATION_PRIOR, np.float32)
-        _tally(found, entry_of, token_weights(bitext, links), example, lexical, orientations)
-        found = found[example]  # one for each entry
-        del entry_of
+        _tally(found, entry_of, weights, example, lexical, orientations)
+        del entry_of, weights
         kept = _most_frequent(source_ids, counts, lexical)
-        discount = _discount(counts)
-        scores = [
-            _log_conditional(counts, target_ids, source_ids, discount)[kept],
-            lexical[kept, 0],
-            _log_conditional(counts, source_ids, target_ids, discount)[kept],
-            lexical[kept, 1],
-        ]
-        orientations = orientations[kept]
-        orientations /= orientations.sum(axis=2, keepdims=True)
+        inverse, direct, entries, reordering = together(
+            lambda: _log_conditional(counts, target_ids, source_ids)[kept],
+            lambda: _log_conditional(counts, source_ids, target_ids)[kept],
+            lambda: found.take(example[kept]),
+            lambda: _log_shares(orientations.take(kept, axis=0)),
+        )
+        scores = np.stack([inverse, lexical[kept, 0], direct, lexical[kept, 1]], axis=1)
         task.advance()
 
-        entries = found[kept]
         firsts = np.flatnonzero(np.diff(source_ids[kept], prepend=-1))
-        source_tokens, target_tokens = bitext.linked_tokens(links)
-        degrees = np.bincount(source_tokens, minlength=len(bitext.source.values))
-        return PhraseTable(
-            bitext.source.spans(entries["source_start"][firsts], entries["source_length"][firsts]),
-            np.append(firsts, len(entries)),
-            bitext.target.spans(entries["target_start"], entries["target_length"]),
-            np.stack(scores, axis=1, dtype=np.float32),
-            np.log(orientations, out=orientations).reshape(-1, 2 * N_ORIENTATIONS),
-            _link_bits(entries, Ragged(target_tokens, offsets_of(degrees))),
+        starts, lengths = entries["source_start"], entries["source_length"]
+        sources, targets, link_bits = together(
+            lambda: bitext.source.spans(starts[firsts], lengths[firsts]),
+            lambda: bitext.target.spans(entries["target_start"], entries["target_length"]),
+            lambda: _link_bits(entries, _targets_by_token(bitext, links)),
         )
+        offsets = np.append(firsts, len(entries))
+        return PhraseTable(sources, offsets, targets, scores, reordering, link_bits)
+
+
+def _log_shares(orientations: Array) -> Array:
+    orientations /= orientations.sum(axis=2, keepdims=True)
+    return np.log(orientations, out=orientations).reshape(-1, 2 * N_ORIENTATIONS)
+
+
+def _targets_by_token(bitext: Bitext, links: Links) -> Ragged:
+    source_tokens, target_tokens = bitext.linked_tokens(links)
+    degrees = np.bincount(source_tokens, minlength=len(bitext.source.values))
+    return Ragged(target_tokens, offsets_of(degrees))
 
 
 def _phrase_ids(text: Ragged, starts: Array, lengths: Array) -> tuple[Array, Array]:
@@ -94,8 +105,9 @@ def _discount(counts: Array) -> float:
     return float(once / (once + 2 * twice)) if twice else 0.5
 
 
-def _log_conditional(counts: Array, given: Array, other: Array, discount: float) -> Array:
+def _log_conditional(counts: Array, given: Array, other: Array) -> Array:
     """log p(other | given) with Kneser-Ney smoothing (Foster et al. 2006)."""
+    discount = _discount(counts)
     total, variety = np.bincount(given, counts)[given], np.bincount(given)[given]
     lower_order = np.bincount(other)[other] / max(len(counts), 1)
     return np.asarray(
