@@ -49,12 +49,14 @@ def build_phrase_table(bitext: Bitext, links: Links) -> PhraseTable:
         lexical = np.full((len(counts), 2), -np.inf, np.float32)
         orientations = np.full((len(counts), 2, N_ORIENTATIONS), _ORIENTATION_PRIOR, np.float32)
         _tally(found, entry_of, weights, example, lexical, orientations)
+        found = found.take(example)  # one for each entry, which frees the rest
         del entry_of, weights
         kept = _most_frequent(source_ids, counts, lexical)
+        discount = _discount(counts)
         inverse, direct, entries, reordering = together(
-            lambda: _log_conditional(counts, target_ids, source_ids)[kept],
-            lambda: _log_conditional(counts, source_ids, target_ids)[kept],
-            lambda: found.take(example[kept]),
+            lambda: _log_conditional(counts, target_ids, source_ids, discount)[kept],
+            lambda: _log_conditional(counts, source_ids, target_ids, discount)[kept],
+            lambda: found.take(kept),
             lambda: _log_shares(orientations.take(kept, axis=0)),
         )
         scores = np.stack([inverse, lexical[kept, 0], direct, lexical[kept, 1]], axis=1)
@@ -105,9 +107,8 @@ def _discount(counts: Array) -> float:
     return float(once / (once + 2 * twice)) if twice else 0.5
 
 
-def _log_conditional(counts: Array, given: Array, other: Array) -> Array:
+def _log_conditional(counts: Array, given: Array, other: Array, discount: float) -> Array:
     """log p(other | given) with Kneser-Ney smoothing (Foster et al. 2006)."""
-    discount = _discount(counts)
     total, variety = np.bincount(given, counts)[given], np.bincount(given)[given]
     lower_order = np.bincount(other)[other] / max(len(counts), 1)
     return np.asarray(
