@@ -141,6 +141,7 @@ def test_either_library_gives_the_same_gradients(name, monkeypatch):
 
     plain = gradients()
     monkeypatch.setattr(products, "_SMALLEST_WORTHWHILE", 0)
+    monkeypatch.setattr(products, "_PREFERS_ONEDNN", torch.backends.mkldnn.is_available())
     assert torch.allclose(gradients(), plain, atol=1e-4)
 
 

@@ -1,7 +1,8 @@
 """Matrix products at the processor's full rate.
 
-torch gives float32 products to MKL, which runs at half speed on AMD's processors. oneDNN, which
-torch also ships and uses for bfloat16, runs at full speed on all of them.
+torch gives float32 products to MKL, which runs at half speed on those of AMD's processors that
+have AVX-512. oneDNN, which torch also ships and uses for bfloat16, runs at full speed on them.
+Without AVX-512, MKL is the faster.
 """
 
 import os
@@ -15,7 +16,11 @@ from torch import Tensor, nn
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
-_HAS_CHOICE = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+_PREFERS_ONEDNN = (
+    torch.backends.mkl.is_available()
+    and torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 _SMALLEST_WORTHWHILE = 1 << 15  # a call to oneDNN costs more to set up
 
 
@@ -61,4 +66,4 @@ class _Affine(torch.autograd.Function):
 
 def _gains(matrix: Tensor) -> bool:
     is_large = matrix.numel() >= _SMALLEST_WORTHWHILE
-    return _HAS_CHOICE and is_large and matrix.dtype == torch.float32 and matrix.is_cpu
+    return _PREFERS_ONEDNN and is_large and matrix.dtype == torch.float32 and matrix.is_cpu
