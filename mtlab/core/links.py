@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,15 @@ from mtlab.core.ragged import Array, Ragged, offsets_of
 from mtlab.core.threads import chunks
 
 Link = tuple[int, int]
+_Position = TypeVar("_Position", int, Array)
 _PAIRS_AT_ONCE = 10_000
+_POSITIONS = 1 << 16
+
+
+def link_code(source: _Position, target: _Position) -> _Position:
+    """A link as one number. Codes sort as their links do."""
+    code: _Position = source * _POSITIONS + target
+    return code
 
 
 class Links(NamedTuple):
@@ -30,7 +38,7 @@ class Links(NamedTuple):
         """From each link's sentence pair and code, in any order and perhaps repeated."""
         keys = np.sort(pairs.astype(np.int64) << 32 | codes)
         pairs, codes = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32)
-        positions = np.column_stack(np.divmod(codes, 1 << 16)).astype(np.int32)
+        positions = np.column_stack(np.divmod(codes, _POSITIONS)).astype(np.int32)
         return Links(positions, offsets_of(np.bincount(pairs, minlength=n_pairs)))
 
     @staticmethod
@@ -51,8 +59,7 @@ class Links(NamedTuple):
         return Links(*Ragged(*self).slice(first, last))
 
     def codes(self) -> Array:
-        """Each link as one number, source << 16 | target."""
-        return np.asarray(self.positions[:, 0] << 16 | self.positions[:, 1])
+        return link_code(self.positions[:, 0], self.positions[:, 1])
 
     def count_shared(self, other: "Links") -> int:
         keys = [own.pair_numbers().astype(np.int64) << 32 | own.codes() for own in (self, other)]
@@ -73,4 +80,4 @@ class Links(NamedTuple):
 
 class _Spellings(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        return self.setdefault(code, f"{code >> 16}-{code & 0xFFFF}")
+        return self.setdefault(code, f"{code // _POSITIONS}-{code % _POSITIONS}")

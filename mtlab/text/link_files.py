@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtlab.core.errors import MtlabError
-from mtlab.core.links import Links
+from mtlab.core.links import Links, link_code
 from mtlab.core.threads import chunks
 from mtlab.text.files import Text, TextSource, read_text
 
@@ -79,7 +79,7 @@ def _parse_items(text: Text, marks: str) -> Links:
 
 
 class _Codes(dict[str, int]):
-    """Each item's code (see `Links.codes`), or -1 if it has another mark."""
+    """Each item's `link_code`, or -1 if it has another mark."""
 
     def __init__(self, text: Text, marks: str) -> None:
         self._text, self._marks = text, marks
@@ -94,7 +94,7 @@ class _Codes(dict[str, int]):
             raise MtlabError(
                 f"{name}, line {number + 1}: expected links such as 0-1, found {item[:20]!r}.{hint}"
             )
-        code = int(match[1]) << 16 | int(match[3])
+        code = link_code(int(match[1]), int(match[3]))
         return self.setdefault(item, code if match[2] in self._marks else -1)
 
 
@@ -110,7 +110,7 @@ def _parse_wpt(text: Text) -> Gold:
     pairs = sentences - min(sentences, default=0)
     is_link = (source > 0) & (target > 0)  # position 0 is NULL
     sure, possible = (
-        Links.from_codes(pairs[own], (source << 16 | target)[own], pairs.max(initial=0) + 1)
+        Links.from_codes(pairs[own], link_code(source, target)[own], pairs.max(initial=0) + 1)
         for own in (is_link & (is_sure > 0), is_link)
     )
     return Gold(text.name, sure, possible)
