@@ -40,6 +40,14 @@ def lines_of(alignment):
     return list(alignment.links.lines())
 
 
+def test_a_saved_aligner_with_negative_counts_is_refused(tmp_path):
+    mtlab.align_words(*TOY).save_model(tmp_path / "model")
+    file = tmp_path / "model" / "lexicon.counts.npy"
+    np.save(file, -np.load(file))
+    with pytest.raises(mtlab.MtlabError, match="damaged"):
+        mtlab.load_aligner(tmp_path / "model")
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_learns_saves_and_loads(model, cipher, tmp_path):
     source, target, gold = cipher

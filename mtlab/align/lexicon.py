@@ -86,9 +86,12 @@ class Lexicon:
         partners = checked_ragged(parts["partners"], n_target_words, n_target_words)
         checked_numbers(partners.offsets, n_source_words + 1)
         columns = 1 if parts["counts"].shape[1] == 1 else 2
+        counts = checked_numbers(parts["counts"], len(partners.values), columns)
+        if counts.min(initial=0) < 0:
+            raise ValueError("a count is negative")
         return Lexicon(
             partners,
-            checked_numbers(parts["counts"], len(partners.values), columns).astype(np.float64),
+            counts.astype(np.float64),
             checked_numbers(parts["target_null"], n_target_words),
             checked_numbers(parts["source_null"], n_source_words),
         )
