@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import mtlab
 from mtlab.core import store
@@ -59,6 +60,20 @@ def test_ctrl_c_keeps_a_model_and_the_same_command_ends_with_the_same_weights(
     losses = [[c["loss"] for c in mtlab.load(own).facts["curve"]] for own in ("model", finished)]
     assert losses[0] == losses[1]
     assert [path.name for path in Path().iterdir()] == ["model"]
+
+
+def test_bfloat16_learns_alike_and_warns_without_its_hardware(corpus, notes, tmp_path, monkeypatch):
+    def last_loss(precision):
+        model = mtlab.train("rnnsearch", corpus, tmp_path / precision, precision=precision, **TINY)
+        return model.facts["curve"][-1]["loss"]
+
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    exact = last_loss("fp32")
+    assert "bfloat16" not in "".join(notes)
+    rounded = last_loss("bf16")
+    assert "bfloat16" in "".join(notes)
+    assert rounded != exact
+    assert rounded == pytest.approx(exact, rel=0.02)
 
 
 def test_ctrl_c_does_not_replace_a_finished_model(corpus, train):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
+from mtlab.core import progress
 from mtlab.core.errors import MtlabError
 from mtlab.core.threads import thread_count
 
@@ -32,6 +33,8 @@ def training_dtype(precision: str, device: torch.device) -> torch.dtype:
         is_fast = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if precision == "bf16" and not is_fast:
+        progress.note("No hardware for bfloat16 was found. --precision fp32 may be far faster.")
     is_bfloat16 = precision == "bf16" or (precision == "auto" and is_fast)
     return torch.bfloat16 if is_bfloat16 else torch.float32
 
